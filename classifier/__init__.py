@@ -1,0 +1,1 @@
+"""Bytes in, verdict out. No network, no event loop, and no import of `crawler`."""

@@ -1,0 +1,22 @@
+"""Why a site or a file has, or lacks, a verdict."""
+
+from enum import StrEnum
+
+
+class State(StrEnum):
+    SCORED = "scored"
+    THIN = "thin"
+    UNSUPPORTED_LANGUAGE = "unsupported_language"
+    PARKED = "parked"
+    CHALLENGE = "challenge"
+    GATED = "gated"
+    NOT_HTML = "not_html"
+    TOO_COMPLEX = "too_complex"
+    ROBOTS_DENIED = "robots_denied"
+    HTTP_ERROR = "http_error"
+    UNREACHABLE = "unreachable"
+    NXDOMAIN = "nxdomain"
+    REFUSED_ADDRESS = "refused_address"
+    FILTERED = "filtered"
+    EXCLUDED = "excluded"
+    INVALID = "invalid"

@@ -1,0 +1,1 @@
+"""Crawl sites and classify them as they arrive."""

@@ -1,0 +1,71 @@
+"""What people list, and the normal form that names a site in a run."""
+
+import re
+from typing import NamedTuple
+
+from ada_url import URL
+from msgspec import Struct
+
+MAX_URL = 8192
+_LABEL = r"[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?"
+_PLAIN_NAME = re.compile(rf"(?:(?!xn--){_LABEL}\.)+[a-z]{{2,63}}")
+_HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*|\[[0-9a-f:]+\]")
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
+
+
+class Entry(Struct, frozen=True, gc=False):
+    """One site as a list or a directory gives it."""
+
+    target: str  # a host or a URL, with the list's own syntax taken off
+    input: str = ""  # as it was written, where that differs from `target`
+    place: str = ""  # such as "sites.csv, line 12"
+    rank: int | None = None
+    hits: int | None = None  # its count in a log
+    problem: str = ""  # why the reader could make no site of it
+    category: str = ""
+    label: str = ""
+    title: str = ""  # the directory editor's
+    description: str = ""
+
+
+class Site(NamedTuple):
+    name: str  # a host, or a URL where it has a path, a query or a port
+    host: str
+
+
+def parse_site(text: str) -> Site:
+    """The normal form of a typed host or web URL. Raises ValueError, with the cause, for anything else."""
+    text = text.strip()
+    if len(text) <= 253 and _PLAIN_NAME.fullmatch(text):
+        return Site(text, text)
+    if text.count(":") > 1 and re.fullmatch(r"[0-9a-fA-F:]+", text):
+        text = f"[{text}]"
+    has_scheme = _SCHEME.match(text)
+    if not has_scheme and "@" in text.partition("/")[0]:
+        raise ValueError("it looks like an email address")
+    url = web_url(text if has_scheme else "https://" + text)
+    if url.pathname == "/" and not url.search and not (url.port and has_scheme):
+        return Site(url.host, url.hostname)
+    return Site(url.href, url.hostname)
+
+
+def web_url(text: str) -> URL:
+    """Parse an absolute URL as a browser does, less its fragment and credentials. Raises ValueError."""
+    if len(text) > MAX_URL:
+        raise ValueError(f"it is longer than {MAX_URL:,} characters")
+    try:
+        url = URL(text)
+    except ValueError:
+        raise ValueError("it is not a host name or a URL") from None
+    if url.protocol not in ("http:", "https:"):
+        raise ValueError(f"{url.protocol} is not a web scheme")
+    host = url.hostname.removesuffix(".")
+    if len(host) > 253 or not _HOST.fullmatch(host):
+        raise ValueError("its host is not a valid name")
+    if host != url.hostname:
+        url.hostname = host
+    if "#" in text:
+        url.hash = ""
+    if "@" in text:
+        url.username = url.password = ""
+    return url

@@ -1,0 +1,63 @@
+"""The files of a run, and how values are packed into its columns."""
+
+import sqlite3
+import struct
+from collections.abc import Sequence
+from enum import IntEnum
+from pathlib import Path
+
+import msgspec
+import zstandard
+
+from classifier.document import Document
+from classifier.errors import UserError
+
+FORMAT = 1
+APPLICATION_ID = 0x42594352
+DATABASE = "run.sqlite"
+MODEL = "model.bcm"
+LOCK = "lock"
+SCHEMA = Path(__file__).with_name("schema.sql")
+
+
+class Kind(IntEnum):
+    SITE = 0
+    CATEGORY = 1
+
+
+class Status(IntEnum):
+    RESERVE = 0
+    PENDING = 1
+    TAKEN = 2
+    DONE = 3
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / DATABASE).is_file()
+
+
+def check_format(db: sqlite3.Connection, folder: Path) -> None:
+    try:
+        application, version = db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+    except sqlite3.DatabaseError as error:
+        raise UserError(f"The run {folder} cannot be read: {error}.") from error
+    if application != APPLICATION_ID:
+        raise UserError(f"{folder / DATABASE} is not a bayescrawl run.")
+    if version > FORMAT:
+        raise UserError(f"The run {folder} has format {version}, and this bayescrawl reads up to {FORMAT}: upgrade it.")
+
+
+def pack_documents(documents: Sequence[Document]) -> bytes:
+    return zstandard.compress(msgspec.msgpack.encode(documents), 1)
+
+
+def unpack_documents(packed: bytes) -> list[Document]:
+    return msgspec.msgpack.decode(zstandard.decompress(packed), type=list[Document])
+
+
+def pack_scores(scores: Sequence[float]) -> bytes:
+    return struct.pack(f"<{len(scores)}d", *scores)
+
+
+def unpack_scores(packed: bytes) -> tuple[float, ...]:
+    return struct.unpack(f"<{len(packed) // 8}d", packed)

@@ -1,0 +1,44 @@
+import tarfile
+
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+
+from tests.support import program, shared
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+def unpacked(name, tmp_path_factory, worker_id):
+    archive = shared(f"data/{name}.tar.xz")
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder if worker_id == "master" else folder.parent
+    with FileLock(folder / f"{name}.lock"):
+        if not (folder / name).exists():
+            with tarfile.open(archive) as tar:
+                tar.extractall(folder, filter="data")
+    return folder / name
+
+
+@pytest.fixture(scope="session")
+def odp_pages(tmp_path_factory, worker_id):
+    return unpacked("odp-pages", tmp_path_factory, worker_id)
+
+
+@pytest.fixture(scope="session")
+def modern_pages(tmp_path_factory, worker_id):
+    return unpacked("modern-pages", tmp_path_factory, worker_id)
+
+
+@pytest.fixture
+def browser():
+    """A page in headless Chromium."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(
+            executable_path=program("chromium"), args=["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic"]
+        )
+        yield chromium.new_page()
+        chromium.close()
