@@ -1,0 +1,49 @@
+"""Whether a body is a page, plain text or neither."""
+
+import re
+from enum import Enum, auto
+
+_SNIFFED_BYTES = 1024
+_HTML_TYPES = {"text/html", "application/xhtml+xml", "application/vnd.wap.xhtml+xml"}
+_XML_TYPES = {"text/xml", "application/xml"}
+_UNTOLD_TYPES = {"", "*/*", "unknown/unknown", "application/unknown", "application/octet-stream"}
+_SIGNATURE = re.compile(rb"%PDF-|%!PS|\{\\rtf|GIF8[79]a|\x89PNG|\xff\xd8\xff|PK\x03\x04|\x1f\x8b|\xd0\xcf\x11\xe0|RIFF|OggS")
+_CONTROLS = bytes([*range(1, 9), *range(14, 26), *range(28, 32)])
+_HTML_START = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|frameset)[\s>]", re.IGNORECASE)
+_ANY_TAG = re.compile(rb"<(?:!--|(?:a|b|br|center|div|font|h\d|iframe|img|meta|p|script|style|table)[\s/>])", re.IGNORECASE)
+_DATA_START = re.compile(rb'<\?xml|<(?:svg|rss|feed)\b|\{\s*"|\[\s*[{"]')
+
+
+class Media(Enum):
+    HTML = auto()
+    TEXT = auto()
+    OTHER = auto()
+
+
+def media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].partition(",")[0].strip().partition(" ")[0].lower()
+
+
+def _is_binary(start: bytes) -> bool:
+    if _SIGNATURE.match(start):
+        return True
+    controls = len(start) - len(start.translate(None, _CONTROLS))
+    return (controls + start.count(0)) * 25 > len(start) and not _HTML_START.search(start)
+
+
+def media_of(body: bytes, content_type: str) -> Media:
+    """Go by the content type where it is specific, and otherwise by the first bytes."""
+    kind, start = media_type(content_type), body[:_SNIFFED_BYTES].removeprefix(b"\xef\xbb\xbf").lstrip()
+    if _is_binary(start):
+        return Media.OTHER
+    if kind in _HTML_TYPES:
+        return Media.HTML
+    if kind == "text/plain":
+        return Media.HTML if _HTML_START.match(start) else Media.TEXT
+    if kind in _XML_TYPES:
+        return Media.HTML if b"<html" in start else Media.OTHER
+    if kind not in _UNTOLD_TYPES and "/" in kind:
+        return Media.OTHER
+    if _DATA_START.match(start):
+        return Media.HTML if b"<html" in start.lower() else Media.OTHER
+    return Media.HTML if start.startswith(b"<") or _HTML_START.search(start) or _ANY_TAG.search(start) else Media.TEXT

@@ -1,0 +1,128 @@
+"""A response's bytes as a page."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from classifier.document import Document
+from classifier.page import tags
+from classifier.page.head import Metas, is_adult_rating, metas_of, refresh_target
+from classifier.page.language import language_of
+from classifier.page.limits import MAX_PHRASE, MAX_TITLE, TooComplex
+from classifier.page.media import Media, media_of, media_type
+from classifier.page.states import state_of
+from classifier.page.tree import capped, decoded, outline
+from classifier.page.words import ALWAYS_ENOUGH, count_words
+from classifier.state import State
+
+_INVISIBLE = "\xad\u2060\ufeff"  # they stand inside words, and would split them
+_SMALLEST_PAGE = 400  # pixels; a smaller iframe is a widget
+
+
+class Page(Struct, frozen=True):
+    """Nothing here depends on a model. Addresses are as the page wrote them."""
+
+    document: Document
+    state: State = State.SCORED
+    reason: str | None = None
+    title: str | None = None
+    language: str | None = None
+    self_label: str | None = None
+    refresh: str | None = None  # where a browser would go at once
+    frames: list[str] = []  # of a frameset, or the iframe that is the whole page  # noqa: RUF012
+    base: str | None = None
+    links: list[tuple[str, str]] = []  # address and text, when asked for  # noqa: RUF012
+
+
+def read_page(body: bytes, content_type: str = "", url: str = "", *, links: bool = False) -> Page:
+    """Read any bytes at all: what is not a page comes back with a state that says so."""
+    body, content_type = capped(body, content_type)
+    media = media_of(body, content_type)
+    if media is Media.OTHER:
+        kind = media_type(content_type)[:100]
+        reason = f"the content is {kind}" if kind and "html" not in kind else "the content is not a web page"
+        return Page(Document(url=url), State.NOT_HTML, reason)
+    if media is Media.TEXT:
+        return text_page(Document(_visible(decoded(body, content_type, url)).strip(), url=url))
+    try:
+        page = _html_page(body, content_type, url)
+        return replace(page, links=_links(outline(body, content_type, url, tags.LINKS))) if links else page
+    except TooComplex as error:
+        return Page(Document(url=url), State.TOO_COMPLEX, str(error))
+
+
+def text_page(document: Document) -> Page:
+    """A page of which only the text is known."""
+    title = _line(document.title, MAX_TITLE) or None
+    return Page(document, *state_of(document), title, language_of(document.body or document.text))
+
+
+def _html_page(body: bytes, content_type: str, url: str) -> Page:
+    tree = outline(body, content_type, url, tags.TEXT)
+    metas = metas_of(tree)
+    document = _document(tree, metas, url)
+    state, reason = state_of(document, body)
+    has_text = state is State.SCORED
+    if state is State.THIN and b"<noscript" in body:  # some forums and shops keep their whole text there
+        fallback = _document(outline(body, content_type, url, tags.TEXT_WITHOUT_SCRIPTS), metas, url)
+        if count_words(fallback.body, ALWAYS_ENOUGH) >= ALWAYS_ENOUGH:
+            document, (state, reason) = fallback, state_of(fallback, body)
+    declared = _addresses(tree, "html", "lang") or metas["content-language"] or [""]
+    return Page(
+        document,
+        state,
+        reason,
+        title=document.title or None,
+        language=language_of(document.body if has_text else document.text, declared[0]),
+        self_label="adult" if any(map(is_adult_rating, metas["rating"])) else None,
+        refresh=refresh_target(metas, count_words(document.body, ALWAYS_ENOUGH) >= ALWAYS_ENOUGH),
+        frames=_addresses(tree, "frame", "src") or ([] if has_text else _main_iframe(tree)),
+        base=next(iter(_addresses(tree, "base", "href")), None),
+    )
+
+
+def _document(tree: LexborHTMLParser, metas: Metas, url: str) -> Document:
+    titles = tree.tags("title")
+    title = _line(titles[0].text(), MAX_TITLE) if titles else ""
+    for node in titles:  # a misplaced title is still no part of the body
+        node.decompose()
+    return Document(
+        body=_visible(tree.body.text()).strip() if tree.body else "",
+        title=title,
+        meta=_visible("\n".join(dict.fromkeys(metas["description"] + metas["keywords"]))).strip(),
+        headings=_visible("\n".join([node.text()[:MAX_PHRASE].strip() for node in tree.tags("h1")])).strip(),
+        url=url,
+    )
+
+
+def _visible(text: str) -> str:
+    for character in _INVISIBLE:
+        text = text.replace(character, "")
+    return text
+
+
+def _line(text: str, most: int) -> str:
+    return " ".join(_visible(text[: 4 * most]).split())[:most]
+
+
+def _addresses(tree: LexborHTMLParser, tag: str, attribute: str) -> list[str]:
+    return [value for node in tree.tags(tag) if (value := _value(node, attribute))]
+
+
+def _value(node: LexborNode, attribute: str) -> str:
+    return (node.attributes.get(attribute) or "").strip()
+
+
+def _main_iframe(tree: LexborHTMLParser) -> list[str]:
+    sources = [_value(node, "src") for node in tree.tags("iframe") if not _is_small(node)]
+    return [source for source in sources if source and not source.startswith(("about:", "javascript:", "data:"))][:1]
+
+
+def _is_small(frame: LexborNode) -> bool:
+    sizes = (_value(frame, side).removesuffix("px") for side in ("width", "height"))
+    return any(size.isdecimal() and float(size) < _SMALLEST_PAGE for size in sizes)
+
+
+def _links(tree: LexborHTMLParser) -> list[tuple[str, str]]:
+    anchors = tree.css("a[href], area[href]")
+    return [(address, _line(node.text(), MAX_PHRASE)) for node in anchors if (address := _value(node, "href"))]
