@@ -1,0 +1,1 @@
+"""Rows and raw responses in the formats of other tools."""

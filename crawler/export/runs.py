@@ -1,0 +1,84 @@
+"""Export a run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+from msgspec.structs import asdict
+
+from classifier.errors import UserError
+from classifier.files import replacing
+from crawler.export.parquet import write_parquet
+from crawler.export.tables import destination, is_stdout, write_csv, write_jsonl
+from crawler.rows import CorpusRow, Row
+from crawler.store.layout import DATABASE, MODEL
+from crawler.store.run import Run
+
+
+class CreditedRow(CorpusRow, frozen=True, kw_only=True, gc=False):
+    attribution: str | None  # on every row, so that no pipe or filter parts the corpus from it
+
+
+@dataclass(frozen=True)
+class Selection:
+    threshold: float | None = None
+    usable: bool = False
+    split: str | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        return self.usable or self.split is not None
+
+    def takes(self, row: CorpusRow) -> bool:
+        return (row.usable or not self.usable) and self.split in (None, row.split)
+
+
+def export(run: Run, form: str, output: Path | None, selection: Selection) -> int:
+    """Write to a file or to standard output, and return the number of rows or responses."""
+    _check(run, form, output, selection)
+    described = run.manifest | {"model": run.card.id, "export": vars(selection)}
+    manifest = msgspec.json.encode(described)
+    with destination(output) as stream:
+        if form == "warc":
+            count = _write_responses(run, stream, output.name if output else "", manifest)
+        else:
+            count = _write_rows(run, stream, form, selection, manifest)
+    if run.is_harvest and output and not is_stdout(output) and output.is_file():
+        with replacing(output.with_name(f"{output.name}.manifest.json")) as stream:
+            stream.write(msgspec.json.format(manifest) + b"\n")
+    return count
+
+
+def _check(run: Run, form: str, output: Path | None, selection: Selection) -> None:
+    if selection.is_partial and form == "warc":
+        raise UserError("A WARC holds every response that was kept: leave out --usable and --split.")
+    if selection.is_partial and not run.is_harvest:
+        raise UserError(f"--usable and --split select from a harvest, and {run.folder} is an audit.")
+    if output and output.resolve() in ((run.folder / name).resolve() for name in (DATABASE, MODEL)):
+        raise UserError(f"{output} is a part of the run: export to another file.")
+
+
+def _corpus_rows(run: Run, selection: Selection) -> Iterator[Row]:
+    attribution = run.manifest.get("attribution") or None
+    for row in filter(selection.takes, run.corpus(selection.threshold)):
+        yield CreditedRow(**asdict(row), attribution=attribution)
+
+
+def _write_rows(run: Run, stream: BinaryIO, form: str, selection: Selection, manifest: bytes) -> int:
+    kind = CreditedRow if run.is_harvest else Row
+    rows = _corpus_rows(run, selection) if run.is_harvest else run.rows(selection.threshold)
+    if form == "parquet":
+        return write_parquet(rows, stream, kind, run.card.labels, manifest)
+    return write_csv(rows, stream, kind, run.card.labels) if form == "csv" else write_jsonl(rows, stream)
+
+
+def _write_responses(run: Run, stream: BinaryIO, name: str, manifest: bytes) -> int:
+    from crawler.export.warc import write_warc  # only this format needs warcio
+
+    exchanges = run.exchanges()
+    if (first := next(exchanges, None)) is None:
+        raise UserError(f"The run {run.folder} kept no raw responses: crawl with --keep-raw to export a WARC.")
+    return write_warc(chain([first], exchanges), stream, name, manifest)
