@@ -1,0 +1,187 @@
+"""Text to 64-bit feature keys, and keys to counts. Training and scoring both read text through `scan`."""
+
+from typing import Any
+
+from numpy import int64, uint64
+
+from classifier.kernels.compiler import I32, I64, U32, U64, inlined
+from classifier.kernels.layout import (
+    DIGIT,
+    FLAGS,
+    HASH,
+    IDEOGRAPHS_END,
+    IGNORED,
+    KINDS,
+    LENGTH,
+    LETTER,
+    MINOR,
+    PAIR,
+    PREVIOUS,
+    PREVIOUS_LENGTH,
+    RECENT,
+    SPACE,
+    SPELLING,
+    STOP,
+    TABLE_SIZE,
+    UNSPACED,
+    URL_PART,
+)
+
+# Stored models hold keys made with these constants: a change needs a new model format.
+MULTIPLIER = uint64(0x9E3779B97F4A7C15)
+FINISHER = uint64(0xD6E8FEB86659FD93)
+ZERO = uint64(0)
+ONE_LETTER, LETTERS, ONE_SIGN, SIGNS = 1, 2, 4, 8  # what the current word has so far; a sign is an unspaced character
+
+
+@inlined
+def absorb(state: Any, code: Any) -> Any:
+    state = (state + code + uint64(1)) * MULTIPLIER
+    return state << uint64(27) | state >> uint64(37)
+
+
+@inlined
+def emit(keys: U64, spans: I32, found: int, state: Any, kind: int, end: int, length: int) -> int:
+    state = (state ^ state >> uint64(32)) * FINISHER
+    keys[found] = (state ^ state >> uint64(29) | uint64(KINDS)) & ~uint64(KINDS - 1) | uint64(kind)  # never zero
+    spans[2 * found] = end - min(length, SPELLING)
+    spans[2 * found + 1] = end
+    return found + 1
+
+
+@inlined
+def emit_word(keys: U64, spans: I32, found: int, state: Any, groups: int, minor: int, end: int, length: int) -> int:
+    group = 0
+    groups &= ~(1 << PAIR | 1 << URL_PART)
+    while groups:
+        if groups & 1:
+            found = emit(keys, spans, found, state, group | minor, end, length)
+        groups >>= 1
+        group += 1
+    return found
+
+
+@inlined
+def emit_parts(keys: U64, spans: I32, found: int, recent: Any, end: int) -> int:
+    """The last four and the last five characters, of which `recent` has twelve bits each."""
+    for size in range(4, 6):
+        if recent >> uint64(12 * size - 12):
+            found = emit(
+                keys, spans, found, absorb(ZERO, recent << uint64(64 - 12 * size) >> uint64(4)), URL_PART, end, size
+            )
+    return found
+
+
+def scan(table: U64, keys: U64, spans: I32, stream: U64, groups: int, text: U32, begin: int, end: int) -> int:
+    """Write the key and span of each feature that ends in text[begin:end], and return how many there are.
+
+    `groups` has a bit for each group of features that is wanted. All that is known of earlier text is in `stream`,
+    which is why the cuts between chunks cannot matter. A span may start up to SPELLING characters before `begin`.
+    """
+    state, length, flags = stream[HASH], int64(stream[LENGTH]), int64(stream[FLAGS])
+    previous, previous_length, recent = stream[PREVIOUS], int64(stream[PREVIOUS_LENGTH]), stream[RECENT]
+    found = 0
+    for at in range(begin, end):
+        code = uint64(text[at])
+        entry = table[code] if code < TABLE_SIZE else uint64(UNSPACED if code < IDEOGRAPHS_END else IGNORED)
+        kind, folded = int64(entry & uint64(15)), entry >> uint64(4)
+        code = folded if folded else code
+        if kind == IGNORED:
+            length += length > 0
+            previous_length += previous_length > 0
+            continue
+        if groups >> URL_PART:
+            recent = ZERO if code == 10 else recent << uint64(16) >> uint64(4) | code & uint64(0xFFF)
+            found = emit_parts(keys, spans, found, recent, at + 1)
+        if flags & (ONE_SIGN | SIGNS):
+            if kind == UNSPACED:
+                found = emit_word(keys, spans, found, absorb(state, code), groups, 0, at + 1, length + 1)
+                state, length, flags = absorb(ZERO, code), 1, SIGNS
+                continue
+            if flags == ONE_SIGN:
+                found = emit_word(keys, spans, found, state, groups, 0, at, length)
+            state, length, flags = ZERO, 0, 0
+        if kind >= DIGIT:
+            while code:
+                state = absorb(state, code & uint64(0xFFFFF))
+                flags |= (kind == LETTER) * (ONE_LETTER | (flags & ONE_LETTER) * LETTERS)
+                code >>= uint64(20)
+            length += 1
+            continue
+        if length:
+            found = emit_word(keys, spans, found, state, groups, 0 if flags & LETTERS else MINOR, at, length)
+            if previous_length and groups >> PAIR & 1:
+                found = emit(
+                    keys, spans, found, absorb(absorb(previous, ZERO), state), PAIR, at, previous_length + length
+                )
+            previous, previous_length = state, length
+            state, length, flags = ZERO, 0, 0
+        if kind == SPACE:
+            previous_length += previous_length > 0
+        else:
+            previous, previous_length = ZERO, 0
+            if kind != STOP:
+                state, length, flags = absorb(ZERO, code), 1, ONE_SIGN
+    stream[HASH], stream[LENGTH], stream[FLAGS] = state, length, flags
+    stream[PREVIOUS], stream[PREVIOUS_LENGTH], stream[RECENT] = previous, previous_length, recent
+    return found
+
+
+@inlined
+def probe(slots: U64, mask: int, key: Any) -> int:
+    """Where a key is, or would go. A slot is a key and its row, and at least half of the slots are empty."""
+    slot = int64(key * MULTIPLIER >> uint64(32)) & mask
+    while slots[2 * slot] != key and slots[2 * slot]:
+        slot = slot + 1 & mask
+    return 2 * slot
+
+
+def insert(slots: U64, mask: int, keys: U64, rows: I32, count: int) -> int:
+    for n in range(count):
+        slot = probe(slots, mask, keys[n])
+        slots[slot], slots[slot + 1] = keys[n], rows[n]
+    return count
+
+
+def number(slots: U64, mask: int, known: U64, size: int, keys: U64, rows: I32, count: int) -> int:
+    """Write each key's row, giving a new key the next one. Returns the number of rows."""
+    for n in range(count):
+        slot = probe(slots, mask, keys[n])
+        if not slots[slot]:
+            slots[slot], slots[slot + 1], known[size] = keys[n], size, keys[n]
+            size += 1
+        rows[n] = slots[slot + 1]
+    return size
+
+
+def tally(
+    slots: U64, mask: int, keys: U64, spans: I32, totals: I64, places: I32, rows: I32, counts: I64, spellings: U32,
+    text: U32, found: int, size: int, step: int,
+) -> int:  # fmt: skip
+    """Add `step` to the count of each key that the model knows, and return the new `size` of the list of rows.
+
+    `places[row]` is believed only if `rows` points back at it, so nothing needs clearing between pages.
+    """
+    for n in range(found):
+        totals[keys[n] & uint64(KINDS - 1)] += step
+        slot = probe(slots, mask, keys[n])
+        if not slots[slot]:
+            continue
+        row = int64(slots[slot + 1])
+        place = int64(places[row])
+        if place >= size or rows[place] != row:
+            place = size
+            size += 1
+            places[row], rows[place], counts[place] = place, row, 0
+            start, length = spans[2 * n], spans[2 * n + 1] - spans[2 * n]
+            spelling = place * (SPELLING + 1)
+            spellings[spelling] = length
+            for offset in range(length):
+                spellings[spelling + 1 + offset] = text[start + offset]
+        counts[place] += step
+    while size and not counts[size - 1]:
+        size -= 1
+    return size
+
+
+KERNELS = (scan, insert, number, tally)

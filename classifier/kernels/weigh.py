@@ -1,0 +1,88 @@
+"""Counts to probabilities and clues, for the calibrated linear models."""
+
+from math import exp, log, sqrt
+
+from classifier.kernels.compiler import F32, F64, I32, I64, U8, inlined
+from classifier.kernels.layout import CLUES, GROUPS, TEXT, URL_PART
+
+
+@inlined
+def damped(count: int) -> float:
+    return 1.0 + log(count) if count > 1 else float(count)
+
+
+@inlined
+def softmax(scores: F64, labels: int) -> int:
+    """Turn scores into probabilities, and return the best label."""
+    best, total = 0, 0.0
+    for label in range(labels):
+        best = label if scores[label] > scores[best] else best
+    top = scores[best]
+    for label in range(labels):
+        scores[label] = exp(scores[label] - top)
+        total += scores[label]
+    for label in range(labels):
+        scores[label] /= total
+    return best
+
+
+@inlined
+def rank(clues: I32, strengths: F64, place: int, strength: float) -> None:
+    """Put a feature among the strongest, if it belongs there."""
+    at = CLUES
+    while at and strength > strengths[at - 1]:
+        clues[at], strengths[at] = clues[at - 1], strengths[at - 1]
+        at -= 1
+    clues[at], strengths[at] = place, strength
+
+
+def weigh(
+    weights: F32, rarity: F32, groups: U8, familiarity: F32, bias: F64, shape: F64, labels: int,
+    rows: I32, counts: I64, values: F64, scratch: F64, scores: F64, clues: I32, size: int,
+) -> int:  # fmt: skip
+    """Write the probabilities to `scores`, followed by the number of familiar words. Returns the number of clues.
+
+    Each group of features is a vector of damped counts times rarity, scaled to unit length. `shape` has a padding for
+    each group's squared length, which keeps a few words from counting as a whole page, and then the power of the
+    number of distinct words that multiplies all scores.
+    """
+    familiar, distinct = 0.0, 1
+    for group in range(GROUPS):
+        scratch[group] = shape[group] + 1e-12
+    for place in range(size):
+        row = rows[place]
+        values[place] = damped(counts[place]) * rarity[row]
+        scratch[groups[row]] += values[place] * values[place]
+        familiar += counts[place] * familiarity[row]
+        distinct += groups[row] == TEXT and values[place] > 0
+    for group in range(GROUPS):
+        scratch[group] = exp(shape[GROUPS] * log(distinct)) / sqrt(scratch[group])
+    for label in range(labels):
+        scores[label] = bias[label]
+    for place in range(size):
+        value = values[place] = values[place] * scratch[groups[rows[place]]]
+        first = rows[place] * labels
+        if value:
+            for label in range(labels):
+                scores[label] += value * weights[first + label]
+    best = softmax(scores, labels)
+    scores[labels] = familiar
+
+    # A row's weights sum to zero, so one weight says how far a feature favours its label over the others.
+    for at in range(CLUES):
+        scratch[at] = 0.0
+    part, part_strength = 0, 0.0
+    for place in range(size):
+        strength = values[place] * weights[rows[place] * labels + best]
+        if groups[rows[place]] != URL_PART:
+            rank(clues, scratch, place, strength)
+        elif strength > part_strength:  # parts of a URL overlap, so one stands for all
+            part, part_strength = place, strength
+    rank(clues, scratch, part, part_strength)
+    found = 0
+    while found < CLUES and scratch[found] > 0:
+        found += 1
+    return found
+
+
+KERNELS = (weigh,)

@@ -1,0 +1,149 @@
+"""The streaming scorer: count features as text arrives, and give a verdict at any moment."""
+
+import numpy as np
+from msgspec import Struct
+
+from classifier.document import Document, Zone
+from classifier.errors import UserError
+from classifier.kernels import kernel
+from classifier.kernels.layout import CLUES, GROUPS, HEADING, KINDS, META, SPELLING, TEXT, TITLE, URL_PART, URL_WORD
+from classifier.model import PAPERS, Model
+from classifier.papers import FORMULAS, posterior
+from classifier.tokens import Array, Tokeniser
+
+_PREFIXES = {TITLE: "title:", META: "meta:", HEADING: "heading:", URL_WORD: "url:", URL_PART: "url:"}
+
+
+class Verdict(Struct, frozen=True, gc=False):
+    label: str | None  # None when the model is unsure, or cannot read the text
+    labels: list[str]
+    confidence: float
+    scores: dict[str, float]
+    evidence: list[str]
+    readable: bool
+
+
+class Scorer:
+    """Scores one page or site at a time; `reset` it for the next. Not for two threads at once.
+
+    Only features that the model knows are kept, so memory is bounded by its vocabulary, however long the text.
+    """
+
+    def __init__(self, model: Model | None = None, top_k: int | None = None) -> None:
+        if top_k is not None and top_k < 1:
+            raise UserError(f"top_k must be at least 1, not {top_k}.")
+        self.model = model = model or Model.builtin()
+        self.top_k = top_k
+        self._tokeniser = tokeniser = Tokeniser(model.reading)
+        self._groups = model.arrays["groups"]
+        room = len(self._groups)
+        self._size = 0  # so many of the model's rows have occurred; the next three arrays list them
+        self._rows = np.zeros(room, np.int32)
+        self._counts = np.zeros(room, np.int64)
+        self._spellings = np.zeros((room, 1 + SPELLING), np.uint32)  # a length, then code points
+        self._totals = np.zeros(KINDS, np.int64)  # all features, known or not
+        self._tally = kernel("tokens", "tally").bind(
+            model.slots, len(model.slots) - 1, tokeniser.keys, tokeniser.spans, self._totals,
+            np.zeros(room, np.int32), self._rows, self._counts, self._spellings,
+        )  # fmt: skip
+        self._judge = (_ByFormula if model.method in PAPERS else _ByWeights)(model, self._rows, self._counts)
+
+    def feed(self, text: str, zone: Zone = Zone.BODY) -> None:
+        """Read more of a zone's text. It may stop anywhere, even inside a word."""
+        self._count(text, zone, 1)
+
+    def add(self, document: Document) -> None:
+        """Read a whole page. Its last words do not run on into the next page's."""
+        for text, zone in document.zones():
+            if text or zone in self._tokeniser.tails:
+                self._count(text + "\n", zone, 1)
+
+    def reset(self) -> None:
+        self._size = 0
+        self._totals.fill(0)
+        self._tokeniser.reset()
+
+    def score(self, page: Document | str, threshold: float | None = None) -> Verdict:
+        """The verdict on one page or plain text, whatever was read before."""
+        self.reset()
+        self.add(Document(page) if isinstance(page, str) else page)
+        return self.verdict(threshold)
+
+    def verdict(self, threshold: float | None = None) -> Verdict:
+        """The verdict if the text ended here. More can be fed afterwards, as if this had not been asked."""
+        self._count_open_words(1)
+        scores, clues, readable = self._judge(self._size, self._totals, self.top_k)
+        evidence = list(dict.fromkeys(map(self._spell, clues)))
+        self._count_open_words(-1)
+        card = self.model.card
+        labels = card.decide(scores, threshold) if readable else []
+        by_label = dict(zip(card.labels, scores, strict=True))
+        return Verdict(labels[0] if labels else None, labels, max(scores), by_label, evidence, readable)
+
+    def spellings(self, wanted: Array) -> dict[int, str]:
+        """The text of each row of the model that has occurred and is true in `wanted`. A model holds only hashes."""
+        places = np.flatnonzero(wanted[self._rows[: self._size]])
+        return {int(self._rows[place]): self._spell(place) for place in places}
+
+    def _count(self, text: str, zone: Zone, step: int) -> None:
+        for block, found in self._tokeniser.read(text, zone):
+            self._size = self._tally(block, found, self._size, step)
+
+    def _count_open_words(self, step: int) -> None:
+        """Count, or take back, the words that are still being read, and leave them open."""
+        tokeniser = self._tokeniser
+        if tokeniser.tails:
+            streams, tails = tokeniser.streams.copy(), tokeniser.tails.copy()
+            for zone in sorted(tails):
+                self._count("\n", zone, step)
+            tokeniser.streams[:], tokeniser.tails = streams, tails
+
+    def _spell(self, place: int) -> str:
+        spelling = self._spellings[place].tobytes()
+        text = spelling[4 : 4 + 4 * spelling[0]].decode("utf-32-le", "replace").lower()
+        if not text.isalnum():
+            text = "".join(filter(str.isprintable, " ".join(text.split())))
+        return _PREFIXES.get(self._groups.item(self._rows.item(place)), "") + text
+
+
+Judgement = tuple[list[float], list[int], bool]  # probabilities, the places of the clues, and whether it is readable
+
+
+class _ByWeights:
+    def __init__(self, model: Model, rows: Array, counts: Array) -> None:
+        arrays, labels = model.arrays, len(model.labels)
+        self.model, self.rows, self.counts = model, rows, counts
+        self.least_familiar, self.slack = arrays["language"].tolist()
+        self.scores, self.clues = np.zeros(labels + 1), np.zeros(CLUES + 1, np.int32)
+        self.weigh = kernel("weigh", "weigh").bind(
+            model.weights, arrays["rarity"], arrays["groups"], arrays["familiarity"], arrays["bias"], arrays["shape"],
+            labels, rows, counts, np.zeros(len(rows)), np.zeros(GROUPS + CLUES), self.scores, self.clues,
+        )  # fmt: skip
+
+    def __call__(self, size: int, totals: Array, top_k: int | None) -> Judgement:
+        found = self.weigh(size)
+        readable = self.scores.item(-1) + self.slack >= self.least_familiar * totals.item(TEXT)
+        if top_k is not None and top_k < size:
+            rows, counts = self.rows[:size], self.counts[:size].copy()
+            utility = (
+                np.ptp(self.model.weights[rows], axis=1) * self.model.arrays["rarity"][rows] * (1 + np.log(counts))
+            )
+            utility[self.model.arrays["groups"][rows] != TEXT] = -1
+            self.counts[np.lexsort((rows, -utility))[min(top_k, (utility >= 0).sum()) :]] = 0
+            found = self.weigh(size)
+            self.counts[:size] = counts
+        return self.scores.tolist()[:-1], self.clues.tolist()[:found], readable
+
+
+class _ByFormula:
+    """The papers' methods give an answer for any text, so everything is readable to them."""
+
+    def __init__(self, model: Model, rows: Array, counts: Array) -> None:
+        self.formula, self.rows, self.counts = FORMULAS[model.method](model), rows, counts
+
+    def __call__(self, size: int, totals: Array, top_k: int | None) -> Judgement:
+        rows, times = self.rows[:size], self.counts[:size]
+        scores = posterior(self.formula, rows, times, int(totals.sum()), top_k)
+        support = times * self.formula.support(self.formula.counts[rows], int(scores.argmax()))
+        strongest = np.lexsort((rows, -support))[:CLUES]
+        return scores.tolist(), strongest[support[strongest] > 0].tolist(), True
