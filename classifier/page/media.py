@@ -7,10 +7,14 @@ _SNIFFED_BYTES = 1024
 _HTML_TYPES = {"text/html", "application/xhtml+xml", "application/vnd.wap.xhtml+xml"}
 _XML_TYPES = {"text/xml", "application/xml"}
 _UNTOLD_TYPES = {"", "*/*", "unknown/unknown", "application/unknown", "application/octet-stream"}
-_SIGNATURE = re.compile(rb"%PDF-|%!PS|\{\\rtf|GIF8[79]a|\x89PNG|\xff\xd8\xff|PK\x03\x04|\x1f\x8b|\xd0\xcf\x11\xe0|RIFF|OggS")
+_SIGNATURE = re.compile(
+    rb"%PDF-|%!PS|\{\\rtf|GIF8[79]a|\x89PNG|\xff\xd8\xff|PK\x03\x04|\x1f\x8b|\xd0\xcf\x11\xe0|RIFF|OggS"
+)
 _CONTROLS = bytes([*range(1, 9), *range(14, 26), *range(28, 32)])
 _HTML_START = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|frameset)[\s>]", re.IGNORECASE)
-_ANY_TAG = re.compile(rb"<(?:!--|(?:a|b|br|center|div|font|h\d|iframe|img|meta|p|script|style|table)[\s/>])", re.IGNORECASE)
+_ANY_TAG = re.compile(
+    rb"<(?:!--|(?:a|b|br|center|div|font|h\d|iframe|img|meta|p|script|style|table)[\s/>])", re.IGNORECASE
+)
 _DATA_START = re.compile(rb'<\?xml|<(?:svg|rss|feed)\b|\{\s*"|\[\s*[{"]')
 
 

@@ -6,12 +6,13 @@ import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import html_to_unicode, http_content_type_encoding, read_bom
 
+from classifier.kernels import kernel
 from classifier.page import tags
-from classifier.page.cut import GROWTH, cut, tree_cost
 from classifier.page.limits import MAX_COPIED_BYTES, MAX_DEPTH, MAX_PAGE_BYTES, MAX_TAGS, TooComplex
 
 _LAST_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]*\Z")
 _ESCAPE = 0x1B
+_GROWTH = 5  # in the cut, "&" may become "&amp;", and nothing grows more
 
 
 def capped(body: bytes, content_type: str) -> tuple[bytes, str]:
@@ -29,9 +30,9 @@ def decoded(body: bytes, content_type: str, url: str = "") -> str:
 
 
 def _cut(body: bytes, table: tags.Table) -> bytes:
-    out = np.empty(len(body) * GROWTH + 16, dtype=np.uint8)
-    size, kept = cut(np.frombuffer(body, dtype=np.uint8), table, out)
-    if kept > MAX_TAGS:
+    out = np.empty(len(body) * _GROWTH + 16, dtype=np.uint8)
+    size = kernel("markup", "cut").bind(table)(body, len(body), out.ctypes.data, len(out), MAX_TAGS)
+    if size < 0:
         raise TooComplex(f"more than {MAX_TAGS:,} tags to parse")
     return out[:size].tobytes()
 
@@ -50,8 +51,8 @@ def parse(body: bytes, content_type: str = "") -> LexborHTMLParser:
     body, content_type = capped(body, content_type)
     body = _cut(body, tags.TREE)
     stack = np.empty((MAX_DEPTH + 1, 2), dtype=np.int64)
-    depth, copied = tree_cost(np.frombuffer(body, dtype=np.uint8), tags.TREE, stack)
-    if depth > MAX_DEPTH:
+    copied = kernel("markup", "copied_formatting").bind(tags.TREE, stack, len(stack))(body, len(body))
+    if copied < 0:
         raise TooComplex(f"elements nested more than {MAX_DEPTH:,} deep")
     if copied > MAX_COPIED_BYTES:
         raise TooComplex("too many unclosed formatting tags")

@@ -8,7 +8,8 @@ ALWAYS_ENOUGH = 80  # words, wherever on the page they stand
 ENOUGH_IN_BODY = 15
 
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han are written without spaces.
-_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f]")
+UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _WORD = re.compile(r"[^\W_][^\s,;|/]*")
 
 

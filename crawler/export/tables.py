@@ -14,8 +14,8 @@ from msgspec.structs import astuple
 
 from classifier.errors import UserError
 from classifier.files import replacing
+from classifier.tables import FORMULA_STARTS, LIST_SEPARATOR
 
-_FORMULA_STARTS = frozenset("=+-@\t\r\n＝＋－＠")
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": "parquet", ".warc": "warc"}
 
 
@@ -57,14 +57,14 @@ def write_jsonl(rows: Iterable[Struct], stream: BinaryIO) -> int:
 
 def _text_cell(text: str) -> str:
     text = text.replace("\0", "")
-    return f"'{text}" if text[:1] in _FORMULA_STARTS or text.lstrip()[:1] in _FORMULA_STARTS else text
+    return f"'{text}" if text[:1] in FORMULA_STARTS or text.lstrip()[:1] in FORMULA_STARTS else text
 
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
         return _text_cell(value)
     if isinstance(value, list):
-        return _text_cell(" | ".join(value))
+        return _text_cell(LIST_SEPARATOR.join(value))
     if isinstance(value, bool):
         return "true" if value else "false"
     return value

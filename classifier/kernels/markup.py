@@ -2,26 +2,25 @@
 
 It splits tags, comments and raw text as the HTML tokeniser does. What it writes has no `<` but those of the tags that
 it chose to keep, so the parser meets nothing that was not counted here. The bytes must be in an encoding that extends
-ASCII. Numba's cache does not see `tags.py`: after changing a constant there, touch this file.
+ASCII. The compiled code is cached by this file's digest, so renumbering the roles in `tags` needs an edit here too.
 """
 
 import numpy as np
-from numba import njit, types
+from numba import carray, njit, types
 from numpy.typing import NDArray
 
+from classifier.kernels.compiler import I64, U8
 from classifier.page import tags
 from classifier.page.tags import Table
 
 Bytes = NDArray[np.uint8]
 
-GROWTH = 5  # "&" may become "&amp;", and nothing grows more
 LT, GT, SLASH, EQUALS, BANG, QUERY, DASH, AMPERSAND, HASH, QUOTE, APOSTROPHE, SPACE, NEWLINE = b"<>/=!?-&#\"' \n"
 _LONGEST_REFERENCE = 32
 
 # No reference counts: they would cost more than the work, at each call that passes an array.
-compiled = njit(cache=True, nogil=True, _nrt=False)
-_step = njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-_rare_step = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_step = njit(_nrt=False, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_rare_step = njit(_nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 _memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
 
 
@@ -281,9 +280,8 @@ def _non_tag_end(page: Bytes, start: int) -> int:
     return start
 
 
-@compiled
-def cut(page: Bytes, table: Table, out: Bytes) -> tuple[int, int]:
-    """Write what is left of the page to `out`. Returns its size and the number of tags in it."""
+@_rare_step
+def _cut(page: Bytes, table: Table, out: Bytes) -> tuple[int, int]:
     at = size = kept = svgs = templates = heading = role = np.intp(0)
     anchor_end = -1
     while at < len(page):
@@ -330,13 +328,10 @@ def cut(page: Bytes, table: Table, out: Bytes) -> tuple[int, int]:
     return size, kept  # type: ignore[return-value]
 
 
-@compiled
-def tree_cost(page: Bytes, table: Table, stack: Table) -> tuple[int, int]:
-    """For a page that has been cut: the deepest nesting, and the bytes of formatting tags that may be copied.
-
-    An element counts as open until it is closed in proper order, so both err on the high side. It stops on a full stack.
-    """
-    depth = deepest = formatting = copied = 0
+@_rare_step
+def _copied(page: Bytes, table: Table, stack: Table) -> int:
+    """An element counts as open until it is closed in proper order, so this errs on the high side."""
+    depth = formatting = copied = 0
     start = _find(page, LT, 0)
     while start < len(page) and depth < len(stack):
         closing = _peek(page, start + 1) == SLASH
@@ -355,7 +350,20 @@ def tree_cost(page: Bytes, table: Table, stack: Table) -> tuple[int, int]:
             stack[depth, 0], stack[depth, 1] = key, formatting
             depth += 1
             formatting += end - start if role & tags.FORMATTING else 0
-        deepest = max(deepest, depth)
         copied += 0 if role & tags.FORMATTING else formatting
         start = _find(page, LT, end)
-    return deepest, copied
+    return copied if depth < len(stack) else -1
+
+
+def cut(table: I64, page: U8, length: int, out: U8, room: int, most_tags: int) -> int:
+    """Write what is left of the page to `out`. Returns its size, or -1 if it has too many tags."""
+    size, kept = _cut(carray(page, length), carray(table, (tags.ROWS, 2)), carray(out, room))
+    return size if kept <= most_tags else -1  # type: ignore[no-any-return]
+
+
+def copied_formatting(table: I64, stack: I64, rows: int, page: U8, length: int) -> int:
+    """For a page that has been cut, the bytes of unclosed tags that a parser may repeat; -1 if it fills the stack."""
+    return _copied(carray(page, length), carray(table, (tags.ROWS, 2)), carray(stack, (rows, 2)))  # type: ignore[no-any-return]
+
+
+KERNELS = (cut, copied_formatting)

@@ -1,0 +1,100 @@
+"""Score examples without crawling."""
+
+import threading
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from classifier.corpus import page_of
+from classifier.document import Document, Example
+from classifier.errors import UserError
+from classifier.model import Model
+from classifier.page import Page
+from classifier.parallel import in_order
+from classifier.scorer import Scorer, Verdict
+from classifier.state import State
+
+
+class Parsed(Struct, frozen=True):
+    """An input that needs no parsing: a page from a run, or the state and reason of one that could not be read."""
+
+    source: str
+    page: Page
+
+
+class Classified(Struct, frozen=True, kw_only=True, gc=False):
+    """One input's row. The fields mean what they do in a run's rows."""
+
+    source: str
+    url: str | None
+    language: str | None
+    state: State
+    reason: str | None
+    title: str | None
+    label: str | None
+    labels: list[str]
+    self_label: str | None
+    confidence: float | None
+    scores: dict[str, float]
+    evidence: list[str]
+    model: str
+
+
+def unreadable(source: str, error: UserError) -> Parsed:
+    return Parsed(source, Page(Document(), State.INVALID, _encodable(str(error))))
+
+
+def classify(
+    inputs: Iterable[Example | Parsed],
+    model: Model,
+    *,
+    threshold: float | None = None,
+    top_k: int | None = None,
+    workers: int | None = None,
+) -> Iterator[Classified]:
+    """One row for each input, lazily and in order, on every core. A file that cannot be read is an `invalid` row."""
+    local = threading.local()
+
+    def row(item: Example | Parsed) -> Classified:
+        if not hasattr(local, "scorer"):
+            local.scorer = Scorer(model, top_k)
+        page = _page(item)
+        document = page.document
+        has_text = document.body or document.title or document.meta
+        return _row(item.source, page, local.scorer.score(document, threshold) if has_text else None, model.card.id)
+
+    return in_order(row, inputs, workers)
+
+
+def _page(item: Example | Parsed) -> Page:
+    try:
+        return item.page if isinstance(item, Parsed) else page_of(item)
+    except UserError as error:
+        return unreadable(item.source, error).page
+
+
+def _encodable(text: str) -> str:
+    """A file's name may hold bytes that are not UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _row(source: str, page: Page, verdict: Verdict | None, model: str) -> Classified:
+    state, reason = page.state, page.reason
+    if state is State.SCORED and verdict and not verdict.readable:
+        state, reason = State.UNSUPPORTED_LANGUAGE, "the model cannot read this page's language"
+    labels = verdict.labels if verdict and state is State.SCORED else []
+    return Classified(
+        source=_encodable(source),
+        url=page.document.url or None,
+        language=page.language,
+        state=state,
+        reason=reason,
+        title=page.title,
+        label=labels[0] if labels else None,
+        labels=labels,
+        self_label=page.self_label,
+        confidence=verdict.confidence if verdict else None,
+        scores=verdict.scores if verdict else {},
+        evidence=verdict.evidence if verdict else [],
+        model=model,
+    )

@@ -1,0 +1,174 @@
+"""Folders, tables, single files and archives as examples, and an example as a page."""
+
+import gzip
+import os
+import re
+import shutil
+import stat
+import sys
+import zlib
+from collections.abc import Iterator
+from io import BufferedReader
+from mimetypes import MimeTypes
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import cast
+
+from msgspec.structs import replace
+
+from classifier.archives import GZIP, Response, archived
+from classifier.document import Document, Example, Markup
+from classifier.errors import UserError
+from classifier.page import MAX_PAGE_BYTES, Page, read_page, text_page
+from classifier.page.media import Media, media_of
+from classifier.state import State
+from classifier.tables import table_examples
+
+STDIN = "-"
+_PACKED = r"(?:\.(?:gz|bz2|xz|zip))?$"
+_TABLE_NAME = re.compile(rf"\.(?:csv|tsv|tab|jsonl|ndjson|xlsx){_PACKED}", re.IGNORECASE)
+_ARCHIVE_NAME = re.compile(r"\.(?:warc|wet)(?:\.gz)?$", re.IGNORECASE)
+_PAGE_NAME = re.compile(r"\.x?html?$", re.IGNORECASE)
+_TABLE_START = re.compile(rb'\s*\{\s*"|(?:[\w "]*[,;\t])* *"?(?:text|file)"? *(?:[,;\t][\w "]*)*[\r\n]', re.IGNORECASE)
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"}
+_TYPES = MimeTypes().types_map[True]  # Python's own, so that every machine reads a folder alike
+_HEAD_BYTES = 4096
+
+
+def read_corpus(path: str | os.PathLike[str], *, labelled: bool = True) -> Iterator[Example]:
+    """The examples of a folder, a table, a WARC, one file or "-", in order. Files are not yet opened or parsed.
+
+    With `labelled`, every example has a label; without it, labels are ignored.
+    """
+    name = os.fspath(path)
+    try:
+        if name == STDIN:
+            yield from _stream(cast(BufferedReader, sys.stdin.buffer), "standard input", labelled)
+        elif Path(name).is_dir():
+            yield from _labelled_folder(Path(name)) if labelled else _folder(Path(name), ())
+        elif Path(name).is_file():
+            yield from _file(Path(name), labelled)
+        else:
+            with Path(name).open("rb") as pipe:
+                yield from _stream(pipe, name, labelled)
+    except OSError as error:
+        raise UserError(f"{error.filename or name} cannot be read: {error.strerror or error}.") from error
+
+
+def page_of(example: Example) -> Page:
+    """Parse an example. Text that came as text is used however short. An unreadable file raises `UserError`."""
+    content = _markup(example.content) if isinstance(example.content, Path) else example.content
+    if isinstance(content, Document):
+        page = text_page(content if content.url else replace(content, url=example.url))
+    else:
+        page = read_page(content.body, content.content_type, example.url)
+    if isinstance(content, Response):
+        return content.judged(page)
+    if page.state is State.THIN and _is_text(content) and any(map(str.isalnum, page.document.text)):
+        return replace(page, state=State.SCORED, reason=None)
+    return page
+
+
+def _is_text(content: Document | Markup) -> bool:
+    return isinstance(content, Document) or media_of(content.body, content.content_type) is Media.TEXT
+
+
+def _markup(path: Path) -> Markup:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise OSError("it is not a file")
+        packed = path.suffix.lower() == ".gz"
+        with gzip.open(path) if packed else path.open("rb") as stream:
+            body = stream.read(MAX_PAGE_BYTES)
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise UserError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+    # Any other suffix may be the end of a domain or a script's name, as in `example.org` and `index.pl`.
+    kind = _TYPES.get((Path(path.stem) if packed else path).suffix.lower(), "")
+    return Markup(body, kind if kind in ("text/html", "text/css", "text/csv") or path.suffix == ".js" else "")
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        head = stream.read(_HEAD_BYTES)
+    try:
+        return zlib.decompressobj(31).decompress(head, _HEAD_BYTES) if head.startswith(GZIP) else head
+    except zlib.error:
+        return head
+
+
+def _is_table(head: bytes) -> bool:
+    """Whether the first line is a JSON object or a header. The bytes removed are those of a BOM and of UTF-16."""
+    return bool(_TABLE_START.match(head.translate(None, b"\0\xef\xbb\xbf\xfe\xff")))
+
+
+def _file(path: Path, labelled: bool, name: str = "") -> Iterator[Example]:
+    """Go by the suffix, or else by the first bytes. A `name` is that of the pipe which the file is a copy of."""
+    is_page = _PAGE_NAME.search(path.name)
+    head = b"" if is_page else _head(path)
+    is_archive = _ARCHIVE_NAME.search(path.name) or head.startswith(b"WARC/")
+    if labelled and (is_page or is_archive):
+        raise UserError(f"{name or path} has no labels: give a table, or a folder with one subfolder for each label.")
+    if is_archive:
+        with path.open("rb") as stream:
+            yield from _archive(stream, name or str(path), ())
+    elif labelled or _TABLE_NAME.search(path.name) or _is_table(head):
+        yield from table_examples(path, name or str(path), Path() if name else path.parent, labelled)
+    else:
+        yield Example(_markup(path) if name else path, source=name or str(path))
+
+
+def _stream(stream: BufferedReader, name: str, labelled: bool) -> Iterator[Example]:
+    """Read a pipe as it flows where its first bytes show what it is, and otherwise from a copy."""
+    head = stream.peek(_HEAD_BYTES)[:_HEAD_BYTES]
+    if head.startswith(b"WARC/") and not labelled:
+        yield from _archive(stream, name, ())
+    elif stream is sys.stdin.buffer and (labelled or _is_table(head)):
+        yield from table_examples(STDIN, name, Path(), labelled)
+    else:
+        with NamedTemporaryFile(suffix=".gz" * head.startswith(GZIP)) as copy:
+            shutil.copyfileobj(stream, copy)
+            copy.flush()
+            yield from _file(Path(copy.name), labelled, name)
+
+
+def _archive(stream: BufferedReader, name: str, labels: tuple[str, ...]) -> Iterator[Example]:
+    for url, content in archived(stream, name):
+        yield Example(content, labels, url, url or name)
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    """In order, less what file managers leave behind, and the `_files` folder that a browser saves beside a page."""
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    assets = {_PAGE_NAME.sub("_files", entry.name) for entry in entries if _PAGE_NAME.search(entry.name)}
+    return [
+        entry
+        for entry in entries
+        if not entry.name.startswith((".", "~$")) and entry.name.lower() not in _CLUTTER and entry.name not in assets
+    ]
+
+
+def _folder(folder: Path, labels: tuple[str, ...], above: tuple[Path, ...] = ()) -> Iterator[Example]:
+    if (real := folder.resolve()) in above:  # a link back up the tree
+        return
+    for entry in _entries(folder):
+        path = folder / entry.name
+        if entry.is_dir():
+            yield from _folder(path, labels, (*above, real))
+        elif _ARCHIVE_NAME.search(entry.name) and entry.is_file():
+            with path.open("rb") as stream:
+                yield from _archive(stream, entry.path, labels)
+        else:
+            yield Example(path, labels, source=str(path))
+
+
+def _labelled_folder(folder: Path) -> Iterator[Example]:
+    labels = [entry.name for entry in _entries(folder) if entry.is_dir()]
+    if not labels:
+        raise UserError(f"{folder} has no subfolders: a corpus has one for each label.")
+    for label in labels:
+        examples = _folder(folder / label, (label,), (folder.resolve(),))
+        if (first := next(examples, None)) is None:
+            raise UserError(f"The label '{label}' is empty: {folder / label} has no files.")
+        yield first
+        yield from examples
