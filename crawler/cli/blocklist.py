@@ -1,0 +1,70 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from crawler.cli.options import PATH, threshold_option
+from crawler.terminal import plural, say
+
+if TYPE_CHECKING:
+    from crawler.publish.blocklist import Publication
+
+FORMATS = ("domains", "hosts", "adblock", "dnsmasq", "unbound", "rpz", "squid", "squidguard")
+
+
+@click.command(
+    "blocklist",
+    epilog="\b\nExample:\n  bayescrawl blocklist output/domains --label gambling --format unbound -o gambling.conf",
+)
+@click.argument("runs", metavar="RUN...", type=PATH, nargs=-1, required=True)
+@click.option("--label", "labels", multiple=True, required=True, help="List the sites with this label. Repeatable.")
+@click.option("--format", type=click.Choice(FORMATS, case_sensitive=False), default="domains", show_default=True)
+@click.option("-o", "--output", type=PATH, help="The file, or squidGuard's folder. Default: standard output.")
+@threshold_option
+@click.option("--include", type=PATH, multiple=True, help="Add an existing list, or a UT1 folder. Repeatable.")
+@click.option("--allow", type=PATH, multiple=True, help="Sites never to list, besides those in RUN/allow.txt.")
+@click.option("--block", type=PATH, multiple=True, help="Sites always to list, besides those in RUN/block.txt.")
+@click.option("--force", is_flag=True, help="Replace the file even by a much shorter or longer list.")
+@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+def command(runs: tuple[Path, ...], output: Path | None, dry_run: bool, **options: Any) -> None:
+    """Publish the sites with a label as a list that a filter can load."""
+    from crawler.publish.blocklist import Refused, publish
+
+    try:
+        publication = publish(runs, output=output, dry_run=dry_run, **options)
+    except Refused as refusal:
+        if dry_run:
+            show_changes(refusal.publication)
+        show_doubts(refusal.publication)
+        raise
+    show_changes(publication)
+    show_doubts(publication)
+    entries = f"{publication.count:,} {'entry' if publication.count == 1 else 'entries'}"
+    say(
+        f"{'Would write' if dry_run else 'Wrote'} {entries} to {output or 'standard output'}: "
+        f"{publication.added:,} added, {publication.removed:,} removed."
+    )
+
+
+def show_changes(publication: "Publication") -> None:
+    for listed, sign, total in ((True, "+", publication.added), (False, "-", publication.removed)):
+        changes = [change for change in publication.changes if change.listed is listed]
+        for change in changes:
+            say(f"{sign} {change.name}: {change.reason}")
+        if total > len(changes):
+            say(f"{sign} and {total - len(changes):,} more")
+
+
+def show_doubts(publication: "Publication") -> None:
+    for warning in publication.warnings:
+        say(f"Warning: {warning}")
+    unjudged = publication.unjudged
+    if filtered := unjudged.get("filtered"):
+        say(
+            f"Warning: Your own filter answered for {plural(filtered, 'site')}, which cannot be checked from behind "
+            "it: crawl with --dns set to a resolver that does not filter."
+        )
+    total = sum(unjudged.values())
+    causes = ", ".join(f"{count:,} {state}" for state, count in unjudged.items())
+    detail = f" at the last visit, which changes nothing on the list ({causes})" if total else ""
+    say(f"{total:,} of {plural(total + publication.judged, 'site')} went unjudged{detail}.")

@@ -1,0 +1,76 @@
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from classifier.errors import UserError
+from crawler.cli.options import run_argument
+from crawler.terminal import say
+
+if TYPE_CHECKING:
+    from crawler.publish.review import Question, Review
+
+ANSWERS = {"a": "allow", "b": "block", "s": "skip", "": "skip", "t": "text", "q": "quit"}
+PROMPT = "[a]llow, [b]lock (or: b LABEL), [s]kip, more [t]ext, [q]uit? "
+
+
+@click.command("review", epilog="\b\nExample:\n  bayescrawl review output/domains --only new")
+@run_argument
+@click.option("--label", "labels", multiple=True, help="The labels to decide on. Default: those of the run's lists.")
+@click.option("--only", type=click.Choice(["new", "unsure", "unjudged"]), multiple=True, help="Ask about these alone.")
+def command(run: Path, labels: tuple[str, ...], only: tuple[str, ...]) -> None:
+    """Allow or block the newly listed, unsure and unjudged sites, most requested first.
+
+    Each decision is saved at once, in RUN/allow.txt or RUN/block.txt. Answers can be piped in, one to a line.
+    """
+    from crawler.publish.ledger import Ledger
+    from crawler.publish.review import Need, Review
+    from crawler.store.run import Run
+
+    answers: Counter[str] = Counter()
+    with Run(run) as opened, Ledger(opened) as ledger:
+        review = Review(ledger, labels)
+        for problem in review.judge.overrides.problems:
+            say(f"Warning: {problem}")
+        for question in review.questions(map(Need, only) if only else Need):
+            click.echo("\n".join(["", *review.describe(question)]))
+            answers[settle(review, question)] += 1
+            if answers["quit"]:
+                break
+    if not answers:
+        say("There is nothing to review.")
+        return
+    say(f"{answers['allow']:,} allowed, {answers['block']:,} blocked, {answers['skip']:,} skipped.")
+    if answers["allow"] or answers["block"]:
+        say("The decisions take effect when `bayescrawl blocklist` next runs.")
+
+
+def settle(review: "Review", question: "Question") -> str:
+    """Ask until there is an answer, act on it, and return it."""
+    while True:
+        try:
+            answer, label = ask()
+            if answer == "text":
+                click.echo("\n".join(review.excerpt(question, 3000)) or "  No text was read from this site.")
+                continue
+            if answer in ("allow", "block"):
+                say(f"Saved in {review.allow(question) if answer == 'allow' else review.block(question, label)}.")
+            return answer
+        except UserError as error:
+            if not sys.stdin.isatty():  # the answers that follow would go to the wrong sites
+                raise
+            say(str(error))
+
+
+def ask() -> tuple[str, str]:
+    click.echo(PROMPT, nl=False, err=True)
+    line = sys.stdin.readline()
+    if not line or not sys.stdin.isatty():
+        say(line.strip())
+    word, _, label = line.strip().partition(" ") if line else ("quit", "", "")
+    answer = ANSWERS.get(word.lower(), word.lower())
+    if answer not in ANSWERS.values() or (label and answer != "block"):
+        raise UserError(f"'{line.strip()[:40]}' is not an answer: give a, b, s, t or q.")
+    return answer, label.strip()

@@ -1,0 +1,185 @@
+"""Publish a list: gather it, compare it with the one in use, write it, and record what changed."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from textwrap import wrap
+
+from classifier.errors import UserError
+from crawler.publish import guard
+from crawler.publish.draft import Draft
+from crawler.publish.formats import format_named
+from crawler.publish.gather import Gathering
+from crawler.publish.judge import outcomes
+from crawler.publish.ledger import LEDGER, Change, Facts, Ledger, Published, enter, locked
+from crawler.publish.output import Output
+from crawler.publish.overrides import ALLOW, BLOCK
+from crawler.publish.policy import SELF_LABEL, Policy, known_labels
+from crawler.store.layout import DATABASE
+from crawler.store.run import Run, timestamp
+
+AnyPath = str | PathLike[str]
+SAMPLE = 100
+
+
+@dataclass
+class Publication:
+    """What a publication did, or in a dry run would do."""
+
+    count: int = 0
+    added: int = 0
+    removed: int = 0
+    changes: list[Change] = field(default_factory=list)  # the first SAMPLE of each kind
+    judged: int = 0
+    unjudged: dict[str, int] = field(default_factory=dict)  # sites by state, or "unsure", at their latest visit
+    warnings: list[str] = field(default_factory=list)
+
+
+class Refused(UserError):
+    """The list in use was kept. `publication` is what would have replaced it."""
+
+    def __init__(self, message: str, publication: Publication) -> None:
+        super().__init__(message)
+        self.publication = publication
+
+
+def publish(
+    runs: AnyPath | Iterable[AnyPath],
+    labels: str | Iterable[str],
+    format: str = "domains",
+    output: AnyPath | None = None,
+    *,
+    threshold: float | None = None,
+    include: Iterable[AnyPath] = (),
+    allow: Iterable[AnyPath] = (),
+    block: Iterable[AnyPath] = (),
+    force: bool = False,
+    dry_run: bool = False,
+) -> Publication:
+    """Write the sites that have any of the labels in any of the runs, to standard output unless `output` is given."""
+    folders = {Path(run).resolve(): Path(run) for run in ([runs] if isinstance(runs, str | PathLike) else runs)}
+    for folder in folders.values():
+        Run(folder).close()  # so that no lock file is left in a folder that is not a run
+    with ExitStack() as stack:
+        # Opened under the lock, so that a publication that had to wait does not undo a newer one.
+        stack.enter_context(locked(() if dry_run else folders))
+        opened = [stack.enter_context(Run(folder)) for folder in folders.values()]
+        ledgers = [stack.enter_context(Ledger(run)) for run in opened]
+        known = known_labels([labels] if isinstance(labels, str) else labels, opened)
+        policy = Policy(known, threshold, _files(allow, ALLOW, opened), _files(block, BLOCK, opened))
+        target = Output(None if output in (None, "-") else Path(output or ""), format_named(format))
+        _check_target(target, opened, policy)
+        draft = stack.enter_context(Draft(target.format))
+        sources = [Path(source) for source in include]
+        gathering = Gathering(draft, opened, policy, sources)
+        key = str(target.path.resolve()) if target.path else f"-{format} {policy}"
+        publication, blind = _compare(gathering, _names_in_use(target, key, ledgers[0], draft, force))
+        before = publication.count - publication.added + publication.removed
+        if target.present and not force and (why := guard.objection(before, draft.count, publication.removed, blind)):
+            raise Refused(f"{target.path} was kept, because {why}: add --force if that is right.", publication)
+        if not dry_run or not target.path:
+            target.write(draft, _header(opened, policy, sources, draft.count))
+        if not dry_run:
+            facts = Facts(format, policy, draft.count, publication.added, publication.removed, target.digest())
+            for ledger in ledgers:
+                changes = _differences(draft, ledger.names(last) if (last := _last(ledger, key)) else ())
+                rows = ((name, reason is not None, reason or gathering.why_not(name)) for name, reason in changes)
+                enter(ledger.run.folder, key, facts, rows, draft.exceptions())
+        return publication
+
+
+def _files(given: Iterable[AnyPath], own: str, runs: Sequence[Run]) -> tuple[str, ...]:
+    """The override files that one run's `why` needs besides its own, to answer as this list did."""
+    paths = [Path(path) for path in given]
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"There is no file {path}.")
+    return tuple(str(path.absolute()) for path in [*paths, *(run.folder / own for run in runs if len(runs) > 1)])
+
+
+def _check_target(target: Output, runs: Sequence[Run], policy: Policy) -> None:
+    needed = [run.folder / name for run in runs for name in (DATABASE, LEDGER, ALLOW, BLOCK)]
+    needed += map(Path, policy.allow + policy.block)
+    if target.path and target.path.resolve() in map(Path.resolve, needed):
+        raise UserError(f"{target.path} is one of the files that the list is made from: choose another for -o.")
+
+
+def _last(ledger: Ledger, key: str) -> Published | None:
+    return next((published for published in ledger.lists() if published.path == key), None)
+
+
+def _names_in_use(target: Output, key: str, ledger: Ledger, draft: Draft, force: bool) -> Iterable[str]:
+    """The sorted entries of the file that is there, or with no file, of the last publication."""
+    last = _last(ledger, key)
+    if target.present and not (last and last.facts.digest == target.digest()):
+        try:
+            return draft.sorted(target.names())
+        except UserError as error:
+            if not force:
+                raise UserError(f"{str(error).rstrip('.')}; it was kept, and --force would replace it.") from error
+    return ledger.names(last) if last else ()
+
+
+def _differences(draft: Draft, old: Iterable[str]) -> Iterator[tuple[str, str | None]]:
+    """Each added name with its reason, and each removed one with None."""
+    old = iter(old)
+    waiting = next(old, None)
+    for name, reason in draft.entries():
+        while waiting is not None and waiting < name:
+            yield waiting, None
+            waiting = next(old, None)
+        if waiting == name:
+            waiting = next(old, None)
+        else:
+            yield name, reason
+    while waiting is not None:
+        yield waiting, None
+        waiting = next(old, None)
+
+
+def _compare(gathering: Gathering, old: Iterable[str]) -> tuple[Publication, bool]:
+    """The publication, and whether it is blind in the sense of `guard.objection`."""
+    policy = gathering.policy
+    result = Publication(gathering.draft.count, warnings=gathering.warnings)
+    states: Counter[str] = Counter()
+    for run in (judge.run for judge in gathering.judges):
+        states.update(outcomes(run, policy.threshold))
+        for label in sorted({*policy.labels} - {*run.card.labels}):
+            effect = "only self-labels count" if label == SELF_LABEL else "it adds nothing for that label"
+            result.warnings.append(f"The model of {run.folder} has no label '{label}', so {effect}.")
+    result.judged = states.pop("judged", 0)
+    result.unjudged = dict(states.most_common())
+    no_verdicts, blind = not result.judged and not gathering.latest, False
+    for name, reason in _differences(gathering.draft, old):
+        if reason is None:
+            result.removed += 1
+            blind = blind or (no_verdicts and not gathering.overrides.allowing(name, policy.labels))
+        else:
+            result.added += 1
+        if (result.removed if reason is None else result.added) <= SAMPLE:
+            result.changes.append(Change(name, reason is not None, reason or gathering.why_not(name)))
+    return result, blind
+
+
+def _header(runs: Sequence[Run], policy: Policy, include: Sequence[Path], count: int) -> list[str]:
+    cards = list(dict.fromkeys(run.card for run in runs))
+    bars = (
+        f"{card.threshold(label, policy.threshold):g} for {label}"
+        for card in cards
+        for label in policy.labels
+        if label in card.labels
+    )
+    fields = {
+        "Title": f"bayescrawl list of {policy} sites",
+        "Time": timestamp(time.time()),
+        "Model": ", ".join(card.id for card in cards),
+        "Threshold": ", ".join(dict.fromkeys(bars)) or "none",
+        "Includes": ", ".join(source.resolve().name for source in include),
+        "Count": str(count),
+    }
+    # dnsmasq takes the rest of an overlong comment for a new line.
+    return [line for name, value in fields.items() if value for line in wrap(f"{name}: {value}", 200)]

@@ -1,0 +1,80 @@
+"""A list's files: what is there now, and putting a draft in its place."""
+
+import hashlib
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
+
+from classifier.errors import UserError
+from classifier.files import replacing
+from classifier.records import lines
+from crawler.canary import CANARY
+from crawler.publish.draft import Draft
+from crawler.publish.formats import SERIAL, Format, next_serial
+from crawler.publish.names import name_of
+from crawler.terminal import printable
+
+# The file may be in any of the formats, and anybody's: an entry is the first name on a line that blocks something.
+_NO_ENTRY = re.compile(r"\s*(?:[#!;$@\[]|server=)|.*(?:passthru|transparent|\s(?:SOA|NS)\s)")
+_NAME = re.compile(r"(?<![\w-])(?:[\w-]{1,63}\.){1,127}[a-z][\w-]*")
+
+
+class Output:
+    """A file, a folder for squidGuard, or with no path, standard output."""
+
+    def __init__(self, path: Path | None, format: Format) -> None:
+        if format.is_folder and (path is None or path.is_file()):
+            raise UserError(f"A {format.name} list is a folder: name one with -o.")
+        if not format.is_folder and path and path.is_dir():
+            raise UserError(f"{path} is a folder, and a {format.name} list is a file.")
+        self.path = path
+        self.format = format
+        self.files = [] if path is None else [path / "domains", path / "urls"] if format.is_folder else [path]
+        self.present = [file for file in self.files if file.is_file()]
+
+    def digest(self) -> str:
+        """Of the files that are there now."""
+        digest = hashlib.sha256()
+        for file in filter(Path.is_file, self.files):
+            with file.open("rb") as stream:
+                hashlib.file_digest(stream, lambda: digest)
+        return digest.hexdigest()
+
+    def names(self) -> Iterator[str]:
+        """The entries of the files that are there now."""
+        for _, line in chain.from_iterable(map(lines, self.present)):
+            if not line.strip() or _NO_ENTRY.match(line):
+                continue
+            if self.format.is_folder:
+                yield line.strip()
+            elif (found := _NAME.search(line.lower())) and found[0] != CANARY:
+                yield name_of(found[0])
+
+    def write(self, draft: Draft, header: Sequence[str]) -> None:
+        comments = [f"{self.format.comment} {printable(line)}" for line in header] if self.format.comment else []
+        preamble = self.format.preamble
+        if "{serial}" in preamble:
+            preamble = preamble.format(serial=next_serial(time.time(), self._serial()))
+        parts = [chain(comments, preamble.splitlines(), draft.lines()), draft.lines(pages=True)]
+        with ExitStack() as stack:  # neither of a folder's files is replaced until both are written
+            streams = [stack.enter_context(replacing(file)) for file in self.files] or [sys.stdout.buffer]
+            for stream, part in zip(streams, parts, strict=False):
+                stream.writelines(_blocks(part))
+                stream.flush()
+
+    def _serial(self) -> int | None:
+        for file in self.present:
+            with file.open("rb") as stream:
+                if found := SERIAL.search(stream.read(65_536).decode("latin-1")):
+                    return int(found[1])
+        return None
+
+
+def _blocks(text: Iterable[str]) -> Iterator[bytes]:
+    text = iter(text)
+    while block := list(islice(text, 4096)):
+        yield "\n".join([*block, ""]).encode()

@@ -1,0 +1,91 @@
+"""One self-contained HTML page about a run."""
+
+import base64
+import hashlib
+import tempfile
+import time
+from collections import Counter
+from os import PathLike
+from pathlib import Path
+
+import jinja2
+
+from classifier.errors import UserError
+from classifier.files import replacing
+from crawler.publish.ledger import Ledger
+from crawler.publish.report.table import BINS, CHUNK, STANDINGS, Table
+from crawler.publish.standing import day
+from crawler.store.layout import DATABASE
+from crawler.store.run import Run, timestamp
+from crawler.terminal import printable
+
+HERE = Path(__file__).parent
+LISTS = 8
+CHANGES = 250  # of each kind, for each list
+PUBLICATIONS = 30
+
+
+def write_report(run: str | PathLike[str], output: str | PathLike[str] | None = None) -> Path:
+    """Write a run's report, by default as `report.html` in its folder, and return its path."""
+    path = Path(run, "report.html") if output is None else Path(output)
+    if path.resolve() == Path(run, DATABASE).resolve():
+        raise UserError(f"{path} is the run itself: choose another file for -o.")
+    with Run(run) as opened, Ledger(opened) as ledger, tempfile.TemporaryFile("w+", encoding="ascii") as chunks:
+        table = Table(opened, ledger.policies())
+        chunks.writelines(table.chunks())  # the counts come from the same pass, and stand above the rows
+        chunks.seek(0)
+        page = _template().generate(chunks=chunks, **_overview(opened, table), **_lists(ledger), **_assets())
+        with replacing(path) as stream:
+            stream.writelines(part.encode() for part in page)
+    return path
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    environment.filters |= {"n": "{:,}".format, "day": day, "printable": printable}
+    return environment.from_string((HERE / "page.html").read_text("utf-8"))
+
+
+def _assets() -> dict[str, str]:
+    script = (HERE / "page.js").read_text("utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return {"script": script, "script_digest": digest, "style": (HERE / "page.css").read_text("utf-8")}
+
+
+def _overview(run: Run, table: Table) -> dict[str, object]:
+    labels: Counter[str] = Counter()
+    for names, count in zip(table.label_sets, table.label_counts, strict=True):
+        labels.update(dict.fromkeys(names, count))
+    states = table.states
+    return {
+        "name": run.folder.resolve().name,
+        "model": run.card.id,
+        "written": timestamp(time.time()),
+        "total": states.total(),
+        "unsure": table.unsure,
+        "unjudged": states.total() - states["scored"],
+        "judged": states["scored"] - table.unsure,
+        "listed": table.listed,
+        "watched": sorted({label for policy in table.policies for label in policy.labels}),
+        "labels": (+labels).most_common(),
+        "states": states.most_common(),
+        "histogram": [(table.histogram[n, True], table.histogram[n, False]) for n in range(BINS)],
+        "problems": table.problems,
+        "first_rows": table.first_rows,
+        "legend": {
+            "chunk": CHUNK,
+            "total": states.total(),
+            "states": table.state_names,
+            "labels": list(table.label_sets),
+            "standings": STANDINGS,
+            "ranked": not table.has_hits,
+        },
+    }
+
+
+def _lists(ledger: Ledger) -> dict[str, object]:
+    lists = [
+        (published, [*ledger.changes(published, False, CHANGES), *ledger.changes(published, True, CHANGES)])
+        for published in ledger.lists()[:LISTS]
+    ]
+    return {"lists": lists, "publications": ledger.publications(PUBLICATIONS)}
