@@ -12,7 +12,9 @@ def public_suffixes() -> PublicSuffixList:
 
 def bare(host: str) -> str:
     """`www.` and the bare name are one site."""
-    return host[4:] if host.startswith("www.") and "." in host[4:] else host
+    while host.startswith("www.") and "." in host[4:]:
+        host = host[4:]
+    return host
 
 
 def is_address(host: str) -> bool:

@@ -1,1 +1,39 @@
-"""Crawl sites and classify them as they arrive."""
+"""Crawl sites and classify them as they arrive. docs/python.md has examples."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from classifier.errors import UserError
+    from classifier.state import State
+    from crawler.auditing import audit
+    from crawler.crawl import Crawl
+    from crawler.harvesting import harvest
+    from crawler.rescoring import rescore
+    from crawler.rows import CorpusRow, Row
+    from crawler.store.run import Run
+
+__all__ = ["CorpusRow", "Crawl", "Row", "Run", "State", "UserError", "audit", "harvest", "rescore"]
+
+# Imported on first use, so that a command loads only what it needs.
+_HOMES = {
+    "CorpusRow": "crawler.rows",
+    "Crawl": "crawler.crawl",
+    "Row": "crawler.rows",
+    "Run": "crawler.store.run",
+    "State": "classifier.state",
+    "UserError": "classifier.errors",
+    "audit": "crawler.auditing",
+    "harvest": "crawler.harvesting",
+    "rescore": "crawler.rescoring",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'crawler' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -5,6 +5,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from tests.support import program, shared
+from tests.web import Web
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -42,3 +43,13 @@ def browser():
         )
         yield chromium.new_page()
         chromium.close()
+
+
+@pytest.fixture
+def web(tmp_path, monkeypatch):
+    """See tests/web.py."""
+    folder = tmp_path / "web"
+    folder.mkdir()
+    with Web(folder) as started:
+        monkeypatch.setenv("SSL_CERT_FILE", str(folder / "authority.pem"))
+        yield started

@@ -10,9 +10,9 @@ from classifier.domains import registered_domain
 JUDGED = """judged AS MATERIALIZED (
     SELECT t.id, t.priority, CASE
         WHEN v.state != 'scored' THEN v.state
-        WHEN v.offsite THEN 'offsite_redirect'
+        WHEN v.offsite = 2 THEN 'offsite_redirect'
         WHEN NOT labelled THEN 'unlabelled'
-        WHEN row_number() OVER (PARTITION BY v.digest, v.state, v.offsite, labelled ORDER BY t.priority, t.id) > 1
+        WHEN row_number() OVER (PARTITION BY v.digest, v.state, v.offsite = 2, labelled ORDER BY t.priority, t.id) > 1
             THEN 'duplicate' END AS left_out
     FROM visits v CROSS JOIN (
         SELECT *, EXISTS (SELECT 1 FROM listings WHERE target = targets.id AND label != '') AS labelled FROM targets

@@ -15,7 +15,7 @@ from classifier.errors import UserError
 FORMAT = 1
 APPLICATION_ID = 0x42594352
 DATABASE = "run.sqlite"
-MODEL = "model.bcm"
+MODEL = "scored-by-{}.bcm"
 LOCK = "lock"
 SCHEMA = Path(__file__).with_name("schema.sql")
 
@@ -30,6 +30,12 @@ class Status(IntEnum):
     PENDING = 1
     TAKEN = 2
     DONE = 3
+
+
+class Offsite(IntEnum):
+    NO = 0
+    NAMESAKE = 1  # example.com to example.org
+    UNRELATED = 2
 
 
 def is_run(folder: Path) -> bool:

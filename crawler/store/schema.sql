@@ -20,7 +20,8 @@ CREATE TABLE targets (
     priority INTEGER NOT NULL DEFAULT 0, -- lowest first; in a harvest, the site's seeded hash
     status INTEGER NOT NULL,             -- 0 in reserve, 1 pending, 2 taken, 3 done
     due REAL NOT NULL DEFAULT 0,         -- the earliest time at which a paused visit may go on
-    trail BLOB,                          -- a paused visit
+    trail BLOB,                          -- a paused visit,
+    waits_for TEXT,                      --   and the host that it needs next
     listed_in INTEGER NOT NULL,          -- the last crawl whose input had it
     done_in INTEGER,                     -- the last crawl that finished it
     visit INTEGER,                       -- its latest
@@ -34,6 +35,7 @@ CREATE TABLE listings (
     label TEXT NOT NULL,                 -- empty where the category maps to none
     title TEXT NOT NULL,
     description TEXT NOT NULL,
+    listed_in INTEGER NOT NULL DEFAULT 0,
     UNIQUE (target, category, label)
 );
 
@@ -48,7 +50,7 @@ CREATE TABLE visits (
     transient INTEGER NOT NULL,          -- the site gave no real answer, so the next crawl asks again
     url TEXT,
     redirects TEXT,                      -- URLs, separated by spaces
-    offsite INTEGER NOT NULL,
+    offsite INTEGER NOT NULL,            -- it ended on another site: 1 of the same name, 2 unrelated
     ip TEXT,
     tls_valid INTEGER,
     http_status INTEGER,

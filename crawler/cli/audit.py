@@ -1,0 +1,31 @@
+import time
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import click
+
+from crawler.cli.crawling import crawl_options, default_run, given, run_with_progress
+from crawler.terminal import say
+
+
+@click.command(epilog="\b\nExample:\n  bayescrawl audit domains.txt --contact you@example.org")
+@click.argument("lists", metavar="LIST...", nargs=-1, required=True)
+@crawl_options
+@click.option("--follow", metavar="LABEL", help="Also audit the sites that pages with this label link to.")
+@click.option("--follow-depth", type=click.IntRange(1), metavar="N", help="Links to go from a listed site. Default: 2.")
+@click.option("--follow-budget", type=click.IntRange(1), metavar="N", help="Linked sites in the run. Default: 1000.")
+def command(lists: tuple[str, ...], run: Path | None, column: str | None, **options: Any) -> None:
+    """Crawl a list of domains or URLs, and score each.
+
+    A LIST is a file, a log, - for standard input, or one domain. Repeating the command continues its run.
+    """
+    from crawler.auditing import audit
+    from crawler.sources.lists import read_list
+    from crawler.summary import audit_summary
+
+    began, folder = time.monotonic(), run or default_run(lists)
+    entries = chain.from_iterable([read_list(source, column) for source in lists])
+    with run_with_progress(audit(entries, folder, **given(options)), folder) as finished:
+        for line in audit_summary(finished, time.monotonic() - began):
+            say(line)

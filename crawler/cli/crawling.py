@@ -1,0 +1,81 @@
+"""What `audit` and `harvest` share: their options, the run's name, and a crawl with its progress shown."""
+
+import re
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from crawler.cli.options import PATH, model_option
+from crawler.terminal import plural, say
+
+if TYPE_CHECKING:
+    from crawler.crawl import Crawl
+    from crawler.store.run import Run
+
+_OPTIONS = [
+    click.option("--run", type=PATH, help="The run's folder. Default: under output/, named after the input."),
+    model_option,
+    click.option("--column", metavar="NAME", help="The column of a table that holds the sites, where it is unclear."),
+    click.option("--pages", type=int, metavar="N", help="Pages to read of each site. Default: 1."),
+    click.option("--refresh", metavar="AGE", help="Fetch again what is older than this, such as 90s, 12h or 7d."),
+    click.option("--workers", type=int, metavar="N", help="Worker processes. Default: every usable core."),
+    click.option("--timeout", type=float, metavar="S", help="Seconds for a request, body included. Default: 20."),
+    click.option("--rate", type=float, metavar="R", help="Requests a second, in all. Default: no limit."),
+    click.option("--delay", type=float, metavar="S", help="Seconds between requests to one host. Default: 1."),
+    click.option("--concurrency", type=int, metavar="N", help="The most visits at once in a worker. Default: 4096."),
+    click.option("--contact", metavar="ADDRESS", help="An email address or URL to put in the User-Agent."),
+    click.option("--dns", multiple=True, metavar="IP[:PORT]", help="A resolver to use in place of the system's."),
+    click.option("--proxy", metavar="URL", help="An HTTP proxy for every request."),
+    click.option("--exclude", multiple=True, type=PATH, help="A file of domains and networks never to contact."),
+    click.option("--allow-net", multiple=True, metavar="CIDR", help="A non-public network that may be contacted."),
+    click.option("--allow-internal", is_flag=True, help="Look up internal names, such as printer.lan."),
+    click.option("--keep-raw", is_flag=True, help="Keep the responses, for `export --format warc`."),
+    click.option("--cluster", metavar="ADDRESS", help="Run the workers on the Dask cluster with this scheduler."),
+]
+_ENDINGS = re.compile(
+    r"(?:\.(?:\d+|gz|bz2|xz|zip|zst|tar|tgz|u8|rdf|xml|html?|txt|[ct]sv|jsonl|xlsx|log|list))+$", re.I
+)
+
+
+def crawl_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Leave the defaults to the library."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def default_run(inputs: Sequence[str]) -> Path:
+    """The same for today's log and for yesterday's, rotated and compressed."""
+    names = dict.fromkeys(map(_stem, inputs))
+    return Path("output", "+".join(names)[:80])
+
+
+def _stem(source: str) -> str:
+    if source == "-":
+        return "stdin"
+    name = _ENDINGS.sub("", Path(source).resolve().name) if Path(source[:255]).exists() else source.split("://")[-1]
+    return re.sub(r"[^\w.-]+", "-", name).strip("-.") or "run"
+
+
+def run_with_progress(crawl: "Crawl", folder: Path) -> "Run":
+    import sqlite3
+
+    from crawler.cli.progress import shown
+
+    try:
+        with shown(crawl.progress):
+            return crawl.wait(say)
+    except KeyboardInterrupt:
+        done = plural(crawl.progress.states.total(), "site")
+        say(f"Stopped after {done}. They are saved in {folder}, and the same command carries on.")
+        sys.exit(130)
+    except sqlite3.OperationalError as error:
+        message = f"The run {folder} could not be written: {error}; once that is mended, the same command carries on"
+        raise OSError(message) from error

@@ -1,0 +1,1 @@
+"""The whole story, offline, on a small web of its own."""

@@ -1,0 +1,75 @@
+"""The workers of a crawl: one for each core here, or one for each worker of a Dask cluster."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+
+from classifier.errors import UserError
+from classifier.parallel import usable_cores
+from crawler.engine.lane import Dispatch, Lane
+from crawler.engine.process import ChildProcess, Link
+from crawler.settings import Settings
+
+JOBS_PER_WORKER = 8  # a handful of sites is not worth another process
+ROLL_CALL_SECONDS = 2
+EMPTY_CLUSTER_SECONDS = 60
+
+
+class Pool:
+    def __init__(self, settings: Settings, setup: bytes, dispatch: Dispatch, notify: Callable[[str], None]) -> None:
+        self._settings = settings
+        self._setup = setup
+        self._dispatch = dispatch
+        self._notify = notify
+        self._lanes: dict[str, tuple[Lane, asyncio.Task[None]]] = {}
+        self._exits = AsyncExitStack()
+        self._members: Callable[[], Awaitable[dict[str, Link]]] | None = None
+        self._next_roll_call = 0.0
+        self._last_staffed = time.monotonic()
+
+    @property
+    def wanted(self) -> int:
+        return sum(lane.wanted for lane, _ in self._lanes.values())
+
+    async def tend(self, ready: int) -> None:
+        """Start the workers that `ready` jobs call for, and raise whatever has ended a lane."""
+        for name, (_, task) in list(self._lanes.items()):
+            if task.done():
+                del self._lanes[name]
+                task.result()
+        if self._settings.cluster:
+            await self._call_roll(self._settings.cluster)
+        elif ready:
+            useful = -(-ready // JOBS_PER_WORKER)
+            for number in range(len(self._lanes), self._settings.workers or min(useful, usable_cores())):
+                self._add(str(number), ChildProcess())
+        self._dispatch.workers = max(1, len(self._lanes))
+
+    async def _call_roll(self, address: str) -> None:
+        from crawler.engine.cluster import joined_cluster
+
+        now = time.monotonic()
+        if now < self._next_roll_call:
+            return
+        if not self._members:
+            self._members = await self._exits.enter_async_context(joined_cluster(address))
+        self._next_roll_call = now + ROLL_CALL_SECONDS
+        for name, link in (await self._members()).items():
+            if name not in self._lanes and len(self._lanes) != self._settings.workers:
+                self._add(name, link)
+        if self._lanes:
+            self._last_staffed = now
+        elif now - self._last_staffed > EMPTY_CLUSTER_SECONDS:
+            raise UserError(f"The Dask cluster at {address} has had no workers for {EMPTY_CLUSTER_SECONDS} s.")
+
+    def _add(self, name: str, link: Link) -> None:
+        lane = Lane(link, self._setup, self._dispatch, self._notify)
+        self._lanes[name] = lane, asyncio.create_task(lane.run())
+
+    async def aclose(self) -> None:
+        tasks = [task for _, task in self._lanes.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._exits.aclose()

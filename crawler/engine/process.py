@@ -1,0 +1,93 @@
+"""Start a worker as a child process, and talk to it.
+
+Even a lone worker is a child: a page that crashes or stalls the parser then costs a worker, never the crawl.
+It is started afresh and not by `multiprocessing`, which would import the user's script again.
+"""
+
+import asyncio
+import json
+import os
+import socket
+import subprocess
+import sys
+from typing import Protocol
+
+from crawler.engine import wire
+
+START_SECONDS = 600  # the first start compiles the kernels
+SILENCE_SECONDS = 15
+# Ctrl-C reaches the whole process group, and it is the coordinator that decides how to stop.
+_START = """import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)
+import gc, json, sys; gc.disable(); sys.path[:] = json.loads(sys.argv[2])
+from crawler.engine.worker import main; main(int(sys.argv[1]))"""
+
+
+class WorkerLost(Exception):
+    """The worker died or fell silent, and what it held is gone."""
+
+
+class MachineLost(WorkerLost):
+    """The worker's machine left the cluster. No page is to blame, and the worker cannot be replaced there."""
+
+
+class Link(Protocol):
+    """The coordinator's line to one worker. It can be started again after a loss."""
+
+    async def start(self, setup: bytes) -> None: ...
+
+    async def exchange(self, order: bytes) -> bytes: ...
+
+    async def stop(self) -> None: ...
+
+
+class ChildProcess:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+
+    async def start(self, setup: bytes) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._process = _spawn(theirs.fileno())
+        self._streams = await asyncio.open_unix_connection(sock=ours, limit=1 << 22)
+        await self._ask(setup, START_SECONDS)
+
+    async def exchange(self, order: bytes) -> bytes:
+        return await self._ask(order, SILENCE_SECONDS)
+
+    async def stop(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+        if self._streams:
+            self._streams[1].close()
+        self._process = self._streams = None
+
+    async def _ask(self, message: bytes, seconds: int) -> bytes:
+        assert self._streams
+        reader, writer = self._streams
+        if writer.is_closing():
+            raise WorkerLost("died")
+        wire.send(writer, message)
+        answer = asyncio.create_task(wire.receive(reader))
+        try:
+            # Counted in short waits, so that time in which this process was suspended too is not held against it.
+            for _ in range(seconds):
+                if (await asyncio.wait([answer], timeout=1))[0]:
+                    return answer.result()
+        except (EOFError, OSError):
+            raise WorkerLost("died") from None
+        finally:
+            answer.cancel()
+        raise WorkerLost("stalled")
+
+
+def _spawn(descriptor: int) -> subprocess.Popen[bytes]:
+    path = json.dumps([os.fspath(entry) for entry in sys.path])
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", _START, str(descriptor), path],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        pass_fds=[descriptor],
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+    )

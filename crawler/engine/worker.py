@@ -1,0 +1,127 @@
+"""A worker process: it fetches, parses and scores, keeps nothing on disk, and ends when its coordinator does."""
+
+import asyncio
+import gc
+import os
+import socket
+import time
+from collections import deque
+
+import msgspec
+import uvloop
+from msgspec.msgpack import Decoder, encode
+
+from classifier.model import Model
+from classifier.page import read_page
+from classifier.scorer import Scorer
+from classifier.state import State
+from crawler.engine import wire
+from crawler.messages import Job, Order, Outcome, Paused, Report, Setup, Visit
+from crawler.net.network import Network
+from crawler.net.reply import Pause
+from crawler.rows import Exchange
+from crawler.verdicts import score
+from crawler.visit.browser import Browser
+from crawler.visit.courier import Courier, Trail
+from crawler.visit.host import HostMemory
+from crawler.visit.site import visit_site
+
+_order, _trail, _memory = (Decoder(kind).decode for kind in (Order, Trail, HostMemory))
+
+
+class Worker:
+    def __init__(self, setup: Setup) -> None:
+        self._settings = setup.settings
+        self._scorer = Scorer(Model.from_bytes(setup.model))
+        score(self._scorer, [read_page(b"<p>Compiled before any request is timed.").document])
+        self._network = Network(setup.settings)
+        self._queue: deque[Job] = deque()
+        self._running: set[asyncio.Task[None]] = set()
+        self._outcomes: list[Outcome] = []
+
+    def exchange(self, order: Order) -> Report:
+        """Take new jobs, and hand back what has finished, never waiting for what has not."""
+        self._network.budgets.workers = order.workers
+        self._queue += order.jobs
+        self._start_runners()
+        outcomes, self._outcomes = self._outcomes, []
+        # Enough to fill every slot, and to replace what will finish before the next two exchanges.
+        wanted = self._network.load.limit + 2 * len(outcomes) - len(self._running) - len(self._queue)
+        return Report(outcomes, max(0, wanted))
+
+    async def regulate(self) -> None:
+        load = self._network.load
+        while True:
+            for _ in range(20):
+                await load.beat(lambda: len(self._running) >= 0.8 * load.limit, lambda: self._network.held_up)
+                self._start_runners()
+            self._network.budgets.forget_idle()
+
+    def _start_runners(self) -> None:
+        while self._queue and len(self._running) < self._network.load.limit:
+            self._running.add(asyncio.create_task(self._run(self._queue.popleft())))
+
+    async def _run(self, job: Job) -> None:
+        while True:
+            outcome = await self._outcome(job)
+            self._outcomes.append(outcome)
+            if not self._queue or len(self._running) > self._network.load.limit:
+                break
+            job = self._queue.popleft()
+        self._running.discard(asyncio.current_task())
+
+    async def _outcome(self, job: Job) -> Outcome:
+        memory = _memory(job.memory) if job.memory else HostMemory()
+        trail = _trail(job.trail) if job.trail else Trail()
+        visit, paused = None, None
+        try:
+            visit = await self._visit(job, Courier(self._network, job.host, memory, trail))
+        except Pause as pause:
+            paused = Paused(pause.host, pause.seconds, encode(trail))
+        except Exception as error:  # the web holds shapes that no library foresaw, and one must not end a crawl
+            reason = ascii(f"reading it raised {error!r}")[1:-1][:300]
+            visit = Visit(time.time(), State.TOO_COMPLEX, reason, transient=True)
+        return Outcome(job.id, visit, paused, encode(memory) if memory.last_request else None, memory.rest)
+
+    async def _visit(self, job: Job, courier: Courier) -> Visit:
+        browser = Browser(courier, self._settings, job.validators)
+        if job.root:
+            from crawler.visit.category import visit_category  # an audit starts sooner without the directory's readers
+
+            return await visit_category(job, job.root, browser)
+        visit = await visit_site(job, browser, self._scorer, self._settings)
+        if visit.state is State.NXDOMAIN:
+            visit.behind_filter = await self._network.resolver.applies_our_list()
+        if self._settings.keep_raw and (exchanges := _exchanges(courier.trail)):
+            visit.exchanges = encode(exchanges)
+        return visit
+
+
+def _exchanges(trail: Trail) -> list[Exchange]:
+    return [
+        Exchange(reply.url, reply.ip, reply.time, reply.status_line, reply.headers, reply.body, bool(reply.cut))
+        for reply in trail.replies()
+        if not reply.url.endswith("/robots.txt")
+    ]
+
+
+async def _serve(descriptor: int) -> None:
+    reader, writer = await asyncio.open_unix_connection(sock=socket.socket(fileno=descriptor), limit=1 << 22)
+    # Connections that break in odd ways are rows; the loop need not also log them.
+    asyncio.get_running_loop().set_exception_handler(lambda loop, context: None)
+    try:
+        worker = Worker(msgspec.msgpack.decode(await wire.receive(reader), type=Setup))
+        gc.freeze()
+        gc.set_threshold(20_000, 10, 10)
+        gc.enable()
+        regulator = asyncio.create_task(worker.regulate())
+        wire.send(writer, b"")
+        while not regulator.done():
+            wire.send(writer, encode(worker.exchange(_order(await wire.receive(reader)))))
+        regulator.result()
+    except (EOFError, ConnectionError):
+        os._exit(0)  # nothing here outlives the coordinator, so there is nothing to tidy
+
+
+def main(descriptor: int) -> None:
+    uvloop.run(_serve(descriptor))

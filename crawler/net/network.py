@@ -1,0 +1,41 @@
+"""What the visits of one worker share."""
+
+import asyncio
+
+from classifier.domains import is_address
+from crawler.net.dns import Resolver
+from crawler.net.guard import Guard
+from crawler.net.http import Client
+from crawler.net.load import Load
+from crawler.net.pacing import AddressBudgets, Pacer
+from crawler.net.urls import Url
+from crawler.settings import Settings
+
+
+class Network:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.guard = Guard(settings)
+        self.resolver = Resolver(settings.dns)
+        self.client = Client(settings)
+        self.budgets = AddressBudgets()
+        self.load = Load(settings)
+        self._pacer = Pacer()
+
+    @property
+    def held_up(self) -> bool:
+        """Whether more visits would only queue for --rate or for the resolver."""
+        return self._pacer.backlog > 1 or self.resolver.struggling
+
+    async def locate(self, url: Url) -> list[str]:
+        """The addresses at which the host may be contacted. Raises a Failure."""
+        host = url.host
+        addresses = [host.strip("[]")] if is_address(host) else await self.resolver.lookup(host)
+        return self.guard.permitted(host, addresses)
+
+    async def pace(self, address: str) -> None:
+        """Wait for the address's budget and for the crawl's."""
+        if (wait := self.budgets.reserve(address)) > 0:
+            await asyncio.sleep(wait)
+        if self.settings.rate:
+            await asyncio.sleep(self._pacer.reserve(self.budgets.workers / self.settings.rate))
