@@ -64,12 +64,17 @@ def opened(source: Source) -> Iterator[IO[bytes]]:
         yield entered
 
 
-def peek(part: Part, size: int) -> tuple[bytes, Part]:
-    """The start of a part, and the part whole. It stops at a line's end, since a pipe may have no more yet."""
+def is_clutter(path: str) -> bool:
+    """Whether a file in an archive or a folder is a hidden one, a read-me or a licence."""
+    return bool(_CLUTTER.search(path))
+
+
+def peek(part: Part, size: int, *, or_line: bool = False) -> tuple[bytes, Part]:
+    """At least `size` bytes of a part, or only as far as a line's end if asked, and the part whole."""
     head = b""
     for chunk in part.chunks:
         head += chunk
-        if len(head) >= size or b"\n" in chunk:
+        if len(head) >= size or (or_line and b"\n" in chunk):
             break
     return head, part._replace(chunks=chain([head] if head else [], part.chunks))
 
@@ -101,7 +106,7 @@ class _Unpacker:
             )
 
     def unpack(self, part: Part, depth: int) -> Iterator[Part]:
-        head, part = peek(part, _TAR_BLOCK)
+        head, part = peek(part, _TAR_BLOCK, or_line=True)  # a pipe may have no more yet
         packing = _PACKING.match(head)
         if not packing:
             yield part
@@ -129,7 +134,7 @@ class _Unpacker:
         with tarfile.open(fileobj=_Stream(part.chunks), mode="r|", bufsize=CHUNK) as archive:
             while member := archive.next():
                 archive.members.clear()  # type: ignore[attr-defined]
-                if member.isfile() and not _CLUTTER.search(member.name):
+                if member.isfile() and not is_clutter(member.name):
                     yield self.member(part, member.name, archive.extractfile(member), depth)
             # tarfile takes a damaged header for the end, which is really marked by two empty blocks.
             if archive.fileobj.read(_TAR_BLOCK) != bytes(_TAR_BLOCK):
@@ -150,7 +155,7 @@ class _Unpacker:
                 yield from _sheets(spool, part)
                 return
             for member in archive.infolist():
-                if not member.is_dir() and not _CLUTTER.search(member.filename):
+                if not member.is_dir() and not is_clutter(member.filename):
                     yield self.member(part, member.filename, archive.open(member), depth)
 
     def check_zip(self, archive: "ZipFile", name: str) -> None:

@@ -1,0 +1,75 @@
+"""Lists that come with labels: a table of URL and label or category, and UT1's `<label>/domains`."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from msgspec.structs import replace
+
+from classifier.errors import UserError
+from classifier.records import Part
+from classifier.records.text import NOT_UTF8, blocks, numbered
+from crawler.sites import Entry
+from crawler.sources import sheets
+from crawler.sources.categories import typed
+from crawler.sources.labels import label_name
+from crawler.sources.lists import Table, is_cover, opening, table_in
+from crawler.sources.rules import read_rules
+
+_LABEL = ("given_labels", "given_label", "label", "labels", "class", "tag")
+_CATEGORY = ("category", "categories", "topic", "main_category", "category_path", "path")
+_TITLE = ("listed_title", "title")
+_DESCRIPTION = ("listed_description", "description")
+
+
+def read_ut1(part: Part, path: str) -> Iterator[Entry]:
+    """One `domains` or `urls` file, labelled by the folder that it lies in."""
+    label = label_name(PurePath(path).parent.name)
+    if not label:
+        raise UserError(f"{part.name} lies in no folder, so its sites have no label: use <label>/domains.")
+    return (replace(entry, label=label) for entry in read_rules(numbered(blocks(part)), part.name))
+
+
+def read_table(part: Part, column: str | None) -> Iterator[Entry]:
+    head, lines = opening(part)
+    if is_cover(part, head) or not any(line.strip() for _, line in head):
+        return
+    table = table_in(part, head, lines, sheets.shape_of(head, column))
+    if not table:
+        raise _no_labels(part.name)
+    columns = sheets.columns_of(table.header, table.sample, column, part.name)
+    wanted = [*_label_columns(table, columns.site, part.name)]
+    wanted += [sheets.column_named(table.header, names) for names in (_TITLE, _DESCRIPTION)]
+    for entry, cells in sheets.read_rows(table.rows, table.header, columns, part.name):
+        labels, category, title, description = ["" if at is None or at >= len(cells) else cells[at] for at in wanted]
+        if "\ufffd" in labels + category:
+            raise UserError(f"{entry.place} {NOT_UTF8}.")
+        if labels.lstrip().startswith("Top/") and not category:
+            labels, category = "", labels
+        category = typed(category) if category.strip() else ""
+        for label in labels.split("|") if labels[:1] != "[" else labels.strip("[]").split(","):
+            yield replace(
+                entry, label=label_name(label), category=category, title=title.strip(), description=description.strip()
+            )
+
+
+def _label_columns(table: Table, site: int, name: str) -> tuple[int | None, int | None]:
+    """The columns of labels and of categories. With no telling header, the one column of words holds the labels."""
+    named = sheets.column_named(table.header, _LABEL), sheets.column_named(table.header, _CATEGORY)
+    if named != (None, None):
+        return named
+    cells = [(at, cell.strip()) for _, row in table.sample for at, cell in enumerate(row) if at != site]
+    paths = {at for at, cell in cells if cell.startswith("Top/")}
+    filled = {at for at, cell in cells if cell and "".join(table.header[at : at + 1]) not in _TITLE + _DESCRIPTION}
+    words = filled - paths - {at for at, cell in cells if cell.isdigit()}
+    if len(paths) == 1:
+        return None, paths.pop()
+    if len(words) == 1:
+        return words.pop(), None
+    raise _no_labels(name)
+
+
+def _no_labels(name: str) -> UserError:
+    return UserError(
+        f"{name} has no column that is clearly the label: a harvest needs a header such as 'url,label' or "
+        "'url,category'; to score a list that has no labels, use audit."
+    )
