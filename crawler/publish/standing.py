@@ -18,7 +18,7 @@ from crawler.publish.names import protection
 from crawler.publish.overrides import Override
 from crawler.store.layout import unpack_scores
 
-CLEAR = 0.2  # a verdict is not confidently against a label that still scores this much
+CLEAR = 0.1  # a verdict is not confidently against a label that still scores this much
 DEAD_CRAWLS = 3
 DEAD_DAYS = 7
 DAY = 86_400

@@ -122,7 +122,8 @@ def _paragraph(name: str, judge: Judge, case: Case, rows: Sequence[Row], listing
             yield f"It will be unblocked when the list is next published, because {answer.reason}."
     elif answer.listed:
         yield f"{name} belongs on the {policy} blocklist, because {answer.reason}."
-        yield "It is on no published list" + ("." if listings else " yet.")
+        unfit = listings and FORMATS[listings[0].published.facts.format].cannot_hold(name)
+        yield f"It is on no published list, being {unfit}." if unfit else "It is on no published list at present."
     elif policy.labels:
         yield f"{name} is not on the {policy} blocklist, because {answer.reason}."
     else:

@@ -57,6 +57,7 @@ def _overview(run: Run, table: Table) -> dict[str, object]:
     for names, count in zip(table.label_sets, table.label_counts, strict=True):
         labels.update(dict.fromkeys(names, count))
     states = table.states
+    watched = sorted({label for policy in table.policies for label in policy.labels})
     return {
         "name": run.folder.resolve().name,
         "model": run.card.id,
@@ -66,8 +67,8 @@ def _overview(run: Run, table: Table) -> dict[str, object]:
         "unjudged": states.total() - states["scored"],
         "judged": states["scored"] - table.unsure,
         "listed": table.listed,
-        "watched": sorted({label for policy in table.policies for label in policy.labels}),
-        "labels": (+labels).most_common(),
+        "watched": watched,
+        "labels": sorted((+labels).most_common(), key=lambda counted: counted[0] not in watched),
         "states": states.most_common(),
         "histogram": [(table.histogram[n, True], table.histogram[n, False]) for n in range(BINS)],
         "problems": table.problems,

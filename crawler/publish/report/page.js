@@ -103,7 +103,7 @@ async function draw(row, opened) {
   tr.append(
     cell("", element("div", "", site), element("small", "", title)),
     cell("", element("div", scored ? "" : "quiet", legend.states[stateOf(row)])),
-    cell("", scored && element("span", `pill ${tone}`, labels.join(", ") || "no label")),
+    cell("", scored && element("span", `pill ${standing === "listed" && labels.length ? standing : tone}`, labels.join(", ") || "no label")),
     cell("", ...(scored ? meter(confidence, tone) : [])),
     cell("", standing && element("span", `pill ${standing}`, standing)),
     cell("", element("div", "", reason || words.join(", ")), element("small", "", notes.filter(Boolean).join("; "))),

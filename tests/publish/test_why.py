@@ -1,0 +1,78 @@
+import pytest
+
+from classifier.state import State
+from crawler.publish.why import explain
+from crawler.store.run import Run
+from tests.support import bayescrawl
+
+
+def opening(run, site):
+    with Run(run) as opened:
+        lines = explain(opened, site)
+    return " ".join(lines[: lines.index("")])
+
+
+@pytest.fixture
+def published(run, tmp_path):
+    run.crawl(dict.fromkeys(["casino.test", "gone.test", "tumblr.com", "https://host.test/bets/"], "gambling"))
+    run.write("allow.txt", "help.casino.test\n")
+    run.write("block.txt", "\ntyped.test\n")
+    (tmp_path / "theirs").write_text("included.test\n")
+    run.listed(format="unbound")
+    hop = {"redirects": "https://hop.test/", "url": "https://far.test/", "offsite": 1, "title": "A\x1b[2J\nB"}
+    run.crawl({"casino.test": "challenge", "gone.test": "news", "hop.test": {"outcome": "gambling"} | hop})
+    run.listed(format="unbound", include=[tmp_path / "theirs"])
+    return run.crawl({"late.test": "gambling", "paper.test": "news", "blank.test": "thin"})
+
+
+@pytest.mark.parametrize(
+    ("site", "phrases"),
+    [
+        ("HTTPS://www.Casino.test/a?b#c", ["casino.test has been on", "98% for gambling", "only a check for robots"]),
+        ("poker.casino.test", ["blocked by the entry casino.test", "own pages have not been checked"]),
+        ("help.casino.test", ["is not on", "allow.txt, line 1"]),
+        ("typed.test", ["has been on", "block.txt, line 2"]),
+        ("included.test", ["has been on", "included list"]),
+        ("hop.test", ["after a redirect to far.test"]),
+        ("gone.test", ["is not on", "98% for news"]),
+        ("tumblr.com", ["is not on", "a protected host"]),
+        ("http://host.test/bets/today", ["host.test/bets/ belongs on", "only squidguard"]),
+        ("late.test", ["belongs on", "on no published list"]),
+        ("blank.test", ["too little text", "does not show that the site is harmless"]),
+    ],
+)
+def test_the_opening_paragraph(published, site, phrases):
+    paragraph = opening(published, site)
+    assert [phrase for phrase in phrases if phrase not in paragraph] == []
+
+
+def test_the_facts_name_the_file_the_entry_and_the_history(published):
+    shown = bayescrawl("why", published, "hop.test").stdout
+    assert "https://hop.test/ -> https://far.test/ (another site)" in shown
+    assert "list.unbound (published" in shown
+    assert 'local-zone: "hop.test." always_nxdomain' in shown
+    assert "gambling 98% (needs 70%)" in shown
+    assert "Title      A [2J B" in shown
+    history = bayescrawl("why", published, "casino.test").stdout.partition("History\n")[2].splitlines()
+    assert [line.split()[1] for line in history[:2]] == ["scored:", "challenge"]
+
+
+def test_a_change_that_is_not_yet_published_is_told_as_such(published):
+    published.write("allow.txt", "casino.test\n")
+    assert "will be unblocked when the list is next published" in opening(published, "casino.test")
+
+
+def test_a_page_is_found_under_its_squidguard_entry(published):
+    published.listed(format="squidguard")
+    assert "host.test/bets/ has been on" in opening(published, "https://host.test/bets/today")
+
+
+def test_every_state_can_be_explained(run):
+    run.crawl({f"{state}.test": state.value for state in State if state is not State.SCORED})
+    paragraphs = {opening(run, f"{state}.test").partition("last check")[2] for state in State if state != "scored"}
+    assert len(paragraphs) == len(State) - 1
+
+
+@pytest.mark.parametrize(("site", "message"), [("never.test", "never checked"), ("a b", "not a site")])
+def test_an_unknown_site_is_an_error(published, site, message):
+    assert message in bayescrawl("why", published, site, status=2).stderr
