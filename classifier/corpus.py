@@ -8,19 +8,20 @@ import stat
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BufferedReader
-from mimetypes import MimeTypes
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import cast
 
 from msgspec.structs import replace
 
-from classifier.archives import GZIP, Response, archived
+from classifier.warc import Response, archived
 from classifier.document import Document, Example, Markup
 from classifier.errors import UserError
 from classifier.page import MAX_PAGE_BYTES, Page, read_page, text_page
 from classifier.page.media import Media, media_of
+from classifier.records import Source, name_of, parts
 from classifier.state import State
 from classifier.tables import table_examples
 
@@ -31,7 +32,8 @@ _ARCHIVE_NAME = re.compile(r"\.(?:warc|wet)(?:\.gz)?$", re.IGNORECASE)
 _PAGE_NAME = re.compile(r"\.x?html?$", re.IGNORECASE)
 _TABLE_START = re.compile(rb'\s*\{\s*"|(?:[\w "]*[,;\t])* *"?(?:text|file)"? *(?:[,;\t][\w "]*)*[\r\n]', re.IGNORECASE)
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"}
-_TYPES = MimeTypes().types_map[True]  # Python's own, so that every machine reads a folder alike
+# Any other suffix may be the end of a domain or of a script's name, as in `example.org`, so the bytes decide.
+_TYPES = {".html": "text/html", ".htm": "text/html", ".txt": "text/plain", ".css": "text/css", ".js": "text/javascript"}
 _HEAD_BYTES = 4096
 
 
@@ -43,7 +45,7 @@ def read_corpus(path: str | os.PathLike[str], *, labelled: bool = True) -> Itera
     name = os.fspath(path)
     try:
         if name == STDIN:
-            yield from _stream(cast(BufferedReader, sys.stdin.buffer), "standard input", labelled)
+            yield from _stream(cast(BufferedReader, sys.stdin.buffer), name_of(STDIN), labelled)
         elif Path(name).is_dir():
             yield from _labelled_folder(Path(name)) if labelled else _folder(Path(name), ())
         elif Path(name).is_file():
@@ -82,18 +84,15 @@ def _markup(path: Path) -> Markup:
             body = stream.read(MAX_PAGE_BYTES)
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise UserError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
-    # Any other suffix may be the end of a domain or a script's name, as in `example.org` and `index.pl`.
-    kind = _TYPES.get((Path(path.stem) if packed else path).suffix.lower(), "")
-    return Markup(body, kind if kind in ("text/html", "text/css", "text/csv") or path.suffix == ".js" else "")
+    return Markup(body, _TYPES.get((Path(path.stem) if packed else path).suffix.lower(), ""))
 
 
 def _head(path: Path) -> bytes:
-    with path.open("rb") as stream:
-        head = stream.read(_HEAD_BYTES)
-    try:
-        return zlib.decompressobj(31).decompress(head, _HEAD_BYTES) if head.startswith(GZIP) else head
-    except zlib.error:
-        return head
+    """The first bytes, unpacked. What is wrong with the file is for its reader to say."""
+    with suppress(UserError):
+        for part in parts(path):
+            return next(part.chunks, b"")[:_HEAD_BYTES]
+    return b""
 
 
 def _is_table(head: bytes) -> bool:
@@ -109,8 +108,7 @@ def _file(path: Path, labelled: bool, name: str = "") -> Iterator[Example]:
     if labelled and (is_page or is_archive):
         raise UserError(f"{name or path} has no labels: give a table, or a folder with one subfolder for each label.")
     if is_archive:
-        with path.open("rb") as stream:
-            yield from _archive(stream, name or str(path), ())
+        yield from _archive(path, ())
     elif labelled or _TABLE_NAME.search(path.name) or _is_table(head):
         yield from table_examples(path, name or str(path), Path() if name else path.parent, labelled)
     else:
@@ -120,20 +118,20 @@ def _file(path: Path, labelled: bool, name: str = "") -> Iterator[Example]:
 def _stream(stream: BufferedReader, name: str, labelled: bool) -> Iterator[Example]:
     """Read a pipe as it flows where its first bytes show what it is, and otherwise from a copy."""
     head = stream.peek(_HEAD_BYTES)[:_HEAD_BYTES]
-    if head.startswith(b"WARC/") and not labelled:
-        yield from _archive(stream, name, ())
+    if stream is sys.stdin.buffer and head.startswith(b"WARC/") and not labelled:
+        yield from _archive(STDIN, ())
     elif stream is sys.stdin.buffer and (labelled or _is_table(head)):
         yield from table_examples(STDIN, name, Path(), labelled)
     else:
-        with NamedTemporaryFile(suffix=".gz" * head.startswith(GZIP)) as copy:
+        with NamedTemporaryFile(suffix=".gz" * head.startswith(b"\x1f\x8b")) as copy:
             shutil.copyfileobj(stream, copy)
             copy.flush()
             yield from _file(Path(copy.name), labelled, name)
 
 
-def _archive(stream: BufferedReader, name: str, labels: tuple[str, ...]) -> Iterator[Example]:
-    for url, content in archived(stream, name):
-        yield Example(content, labels, url, url or name)
+def _archive(source: Source, labels: tuple[str, ...]) -> Iterator[Example]:
+    for url, content in archived(source):
+        yield Example(content, labels, url, url or name_of(source))
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
@@ -156,8 +154,7 @@ def _folder(folder: Path, labels: tuple[str, ...], above: tuple[Path, ...] = ())
         if entry.is_dir():
             yield from _folder(path, labels, (*above, real))
         elif _ARCHIVE_NAME.search(entry.name) and entry.is_file():
-            with path.open("rb") as stream:
-                yield from _archive(stream, entry.path, labels)
+            yield from _archive(path, labels)
         else:
             yield Example(path, labels, source=str(path))
 

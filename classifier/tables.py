@@ -22,14 +22,14 @@ def table_examples(source: Path | str, name: str, folder: Path, labelled: bool) 
     spellings: dict[str, str] = {}  # labels that differ only in case are one label, spelt as it first was
     for number, record in table(source, _COLUMNS):
         place = f"{name}, line {number}"
-        if labelled and _is_export(record) and record["usable"].strip().lower() != "true":
+        if labelled and _is_export(record) and record["usable"].lower() != "true":
             continue
         content = _content(record, folder, place, labelled)
         labels = _labels(record, place) if labelled else []
         yield Example(
             content,
             tuple(dict.fromkeys(spellings.setdefault(label.casefold(), label) for label in labels)),
-            record.get("url", "").strip(),
+            record.get("url", ""),
             str(content) if isinstance(content, Path) else f"{name}:{number}",
         )
 
@@ -42,7 +42,7 @@ def _is_export(record: Record) -> bool:
 def _content(record: Record, folder: Path, place: str, labelled: bool) -> Document | Path:
     if "text" not in record and "file" not in record:
         raise UserError(f"{place} has no 'text' or 'file' column, only {', '.join(list(record)[:12])}.")
-    text, file = record.get("text", "").strip(), record.get("file", "").strip()
+    text, file = record.get("text", ""), record.get("file", "")
     if text or not file:
         return Document(text)
     path = folder / file
@@ -59,7 +59,7 @@ def _labels(record: Record, place: str) -> list[str]:
     elif record.keys() >= _VERDICT_COLUMNS:
         raise UserError(f"{place}: 'label' is a model's verdict; to train on it anyway, remove the 'model' column.")
     elif "label" in record:
-        labels = _items(record["label"].strip())
+        labels = _items(record["label"])
     else:
         raise UserError(f"{place} has no 'label' column, only {', '.join(list(record)[:12])}.")
     if not labels or not all(labels):

@@ -328,6 +328,11 @@ def _cut(page: Bytes, table: Table, out: Bytes) -> tuple[int, int]:
     return size, kept  # type: ignore[return-value]
 
 
+@_step
+def _ends_unasked(open_role: int, role: int) -> bool:
+    return open_role & tags.OPTIONAL_END != 0 and (open_role & tags.ITEM == 0 or role & tags.LIST != 0)
+
+
 @_rare_step
 def _copied(page: Bytes, table: Table, stack: Table) -> int:
     """An element counts as open until it is closed in proper order, so this errs on the high side."""
@@ -342,7 +347,7 @@ def _copied(page: Bytes, table: Table, stack: Table) -> int:
         role = _role(table, key)
         top = depth - 1
         if role & tags.OPTIONAL_END or (closing and role & tags.BOX):
-            while top >= 0 and stack[top, 0] != key and _role(table, stack[top, 0]) & tags.OPTIONAL_END:
+            while top >= 0 and stack[top, 0] != key and _ends_unasked(_role(table, stack[top, 0]), role):
                 top -= 1
         if top >= 0 and stack[top, 0] == key and (closing or (role & tags.OPTIONAL_END and top >= depth - 2)):
             depth, formatting = top, stack[top, 1]

@@ -7,7 +7,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 Metas = dict[str, list[str]]
 
-_READ = {"keywords", "description", "rating", "refresh", "content-language"}
+_NAMES = ("keywords", "description", "rating")
+_READ = ", ".join(["meta[http-equiv]", *(f"meta[name*={name} i]" for name in _NAMES)])
 _ADULT_RATING = re.compile(r"rta-5042-1996-1400-1577-rta|(?:^|,)\s*adult\s*(?:$|,)", re.IGNORECASE)
 _REFRESH = re.compile(r"\s*(\d{1,9}|(?=\.))[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
 _AT_ONCE = 1  # seconds
@@ -17,11 +18,11 @@ _SOON = 10  # on a page with nothing else to read, waiting is all that a visitor
 def metas_of(tree: LexborHTMLParser) -> Metas:
     """The contents of the meta tags that matter, by `name` or `http-equiv`."""
     metas: Metas = defaultdict(list)
-    for node in tree.tags("meta"):
+    for node in tree.css(_READ):
         attributes = node.attributes
-        equivalent = attributes.get("http-equiv")
-        name = (equivalent or attributes.get("name") or "").strip().lower()
-        if name in _READ and (content := attributes.get("content")) and (equivalent or name != "refresh"):
+        name = (attributes.get("name") or "").strip().lower()
+        name = name if name in _NAMES else (attributes.get("http-equiv") or "").strip().lower()
+        if content := attributes.get("content"):
             metas[name].append(content)
     return metas
 

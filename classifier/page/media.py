@@ -3,18 +3,21 @@
 import re
 from enum import Enum, auto
 
+from classifier.page.encoding import decoded, is_utf16
+
 _SNIFFED_BYTES = 1024
+_BLANK_BYTES = 8192  # templates leave long runs of empty lines before the first tag
+_MEDIA_TYPE = re.compile(r'[\s"]*([\w.+-]{1,50}/[\w.+-]{1,100})', re.ASCII)
 _HTML_TYPES = {"text/html", "application/xhtml+xml", "application/vnd.wap.xhtml+xml"}
 _XML_TYPES = {"text/xml", "application/xml"}
-_UNTOLD_TYPES = {"", "*/*", "unknown/unknown", "application/unknown", "application/octet-stream"}
-_SIGNATURE = re.compile(
-    rb"%PDF-|%!PS|\{\\rtf|GIF8[79]a|\x89PNG|\xff\xd8\xff|PK\x03\x04|\x1f\x8b|\xd0\xcf\x11\xe0|RIFF|OggS"
-)
+_UNTOLD_TYPES = {"", "unknown/unknown", "application/unknown", "application/octet-stream"}
+_SIGNATURE = re.compile(rb"%PDF-|%!PS|\{\\rtf|GIF8[79]a|\x89PNG|\xff\xd8\xff|PK\x03\x04|\x1f\x8b|\xd0\xcf\x11\xe0")
 _CONTROLS = bytes([*range(1, 9), *range(14, 26), *range(28, 32)])
 _HTML_START = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|frameset)[\s>]", re.IGNORECASE)
 _ANY_TAG = re.compile(
     rb"<(?:!--|(?:a|b|br|center|div|font|h\d|iframe|img|meta|p|script|style|table)[\s/>])", re.IGNORECASE
 )
+_HTML_ROOT = re.compile(rb"<(?:!doctype html|html|meta )", re.IGNORECASE)
 _DATA_START = re.compile(rb'<\?xml|<(?:svg|rss|feed)\b|\{\s*"|\[\s*[{"]')
 
 
@@ -25,7 +28,8 @@ class Media(Enum):
 
 
 def media_type(content_type: str) -> str:
-    return content_type.partition(";")[0].partition(",")[0].strip().partition(" ")[0].lower()
+    found = _MEDIA_TYPE.match(content_type)
+    return found[1].lower() if found else ""
 
 
 def _is_binary(start: bytes) -> bool:
@@ -37,7 +41,10 @@ def _is_binary(start: bytes) -> bool:
 
 def media_of(body: bytes, content_type: str) -> Media:
     """Go by the content type where it is specific, and otherwise by the first bytes."""
-    kind, start = media_type(content_type), body[:_SNIFFED_BYTES].removeprefix(b"\xef\xbb\xbf").lstrip()
+    kind, start = media_type(content_type), body[:_BLANK_BYTES]
+    if is_utf16(start, content_type):
+        start = decoded(start, content_type).encode()
+    start = start.removeprefix(b"\xef\xbb\xbf").lstrip()[:_SNIFFED_BYTES]
     if _is_binary(start):
         return Media.OTHER
     if kind in _HTML_TYPES:
@@ -45,9 +52,9 @@ def media_of(body: bytes, content_type: str) -> Media:
     if kind == "text/plain":
         return Media.HTML if _HTML_START.match(start) else Media.TEXT
     if kind in _XML_TYPES:
-        return Media.HTML if b"<html" in start else Media.OTHER
-    if kind not in _UNTOLD_TYPES and "/" in kind:
+        return Media.HTML if _HTML_ROOT.search(start) else Media.OTHER
+    if kind not in _UNTOLD_TYPES:
         return Media.OTHER
     if _DATA_START.match(start):
-        return Media.HTML if b"<html" in start.lower() else Media.OTHER
+        return Media.HTML if _HTML_ROOT.search(start) else Media.OTHER
     return Media.HTML if start.startswith(b"<") or _HTML_START.search(start) or _ANY_TAG.search(start) else Media.TEXT

@@ -6,12 +6,13 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from classifier.document import Document
 from classifier.page import tags
+from classifier.page.encoding import capped, decoded
 from classifier.page.head import Metas, is_adult_rating, metas_of, refresh_target
 from classifier.page.language import language_of
 from classifier.page.limits import MAX_PHRASE, MAX_TITLE, TooComplex
 from classifier.page.media import Media, media_of, media_type
 from classifier.page.states import state_of
-from classifier.page.tree import capped, decoded, outline
+from classifier.page.tree import outline
 from classifier.page.words import ALWAYS_ENOUGH, count_words
 from classifier.state import State
 
@@ -36,12 +37,12 @@ class Page(Struct, frozen=True):
 
 def read_page(body: bytes, content_type: str = "", url: str = "", *, links: bool = False) -> Page:
     """Read any bytes at all: what is not a page comes back with a state that says so."""
-    body, content_type = capped(body, content_type)
     media = media_of(body, content_type)
     if media is Media.OTHER:
-        kind = media_type(content_type)[:100]
+        kind = media_type(content_type)
         reason = f"the content is {kind}" if kind and "html" not in kind else "the content is not a web page"
         return Page(Document(url=url), State.NOT_HTML, reason)
+    body, content_type = capped(body, content_type)
     if media is Media.TEXT:
         return text_page(Document(_visible(decoded(body, content_type, url)).strip(), url=url))
     try:
@@ -67,7 +68,7 @@ def _html_page(body: bytes, content_type: str, url: str) -> Page:
         fallback = _document(outline(body, content_type, url, tags.TEXT_WITHOUT_SCRIPTS), metas, url)
         if count_words(fallback.body, ALWAYS_ENOUGH) >= ALWAYS_ENOUGH:
             document, (state, reason) = fallback, state_of(fallback, body)
-    declared = _addresses(tree, "html", "lang") or metas["content-language"] or [""]
+    declared = _values(tree, "html", "lang") or metas["content-language"] or [""]
     return Page(
         document,
         state,
@@ -76,8 +77,8 @@ def _html_page(body: bytes, content_type: str, url: str) -> Page:
         language=language_of(document.body if has_text else document.text, declared[0]),
         self_label="adult" if any(map(is_adult_rating, metas["rating"])) else None,
         refresh=refresh_target(metas, count_words(document.body, ALWAYS_ENOUGH) >= ALWAYS_ENOUGH),
-        frames=_addresses(tree, "frame", "src") or ([] if has_text else _main_iframe(tree)),
-        base=next(iter(_addresses(tree, "base", "href")), None),
+        frames=_values(tree, "frame", "src") or ([] if has_text else _main_iframe(tree)),
+        base=next(iter(_values(tree, "base", "href")), None),
     )
 
 
@@ -105,7 +106,7 @@ def _line(text: str, most: int) -> str:
     return " ".join(_visible(text[: 4 * most]).split())[:most]
 
 
-def _addresses(tree: LexborHTMLParser, tag: str, attribute: str) -> list[str]:
+def _values(tree: LexborHTMLParser, tag: str, attribute: str) -> list[str]:
     return [value for node in tree.tags(tag) if (value := _value(node, attribute))]
 
 

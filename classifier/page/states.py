@@ -13,14 +13,16 @@ from classifier.page.words import ALWAYS_ENOUGH, count_words, enough_text
 from classifier.state import State
 
 _LONGEST = 8000  # characters; no stand-in says more
+_LONGEST_UNTITLED = 2500  # nor this much, unless its title gives it away
 _OPENING = 1200  # and each says what it is this early
 _MARKUP_BYTES = 1 << 16
 _SIGNS_ON_A_FULL_PAGE = 3
 _ROOM_ON_A_FULL_PAGE = 30  # words of its own
 _WORDS_PER_TERM = 10  # so many words of a sentence are put down to each term of the vocabulary in it
 _ADVERT_WORDS = 6
+_BESIDE_A_STOCK_TITLE = 2  # words
 _SENTENCE_END = re.compile(r"\n|[.!?]\s|[。！？]")
-_TITLE_SEPARATOR = re.compile(r"\s[-–—·•»‹]\s|[|:/!]")
+_TITLE_SEPARATOR = re.compile(r"\s[-–—·•»‹]\s|[|:/]|!\s")
 
 
 def state_of(document: Document, markup: bytes = b"") -> tuple[State, str | None]:
@@ -35,28 +37,36 @@ def state_of(document: Document, markup: bytes = b"") -> tuple[State, str | None
 def _stand_in(document: Document, markup: bytes) -> Kind | None:
     known, title = signs(), words_of(document.title)
     titles = {" ".join(title), *(" ".join(words_of(part)) for part in _TITLE_SEPARATOR.split(document.title))}
-    in_title, in_body = known.phrases(title), known.phrases(words_of(document.body[:_OPENING]))
+    in_title = known.phrases(title)
+    titled = [
+        kind
+        for kind in known.kinds
+        if kind in in_title or not titles.isdisjoint(kind.titles) or not titles.isdisjoint(kind.stock)
+    ]
+    if len(document.body) > _LONGEST_UNTITLED and not titled and title != [ANY_DOMAIN]:
+        return None
+    in_body = known.phrases(words_of(document.body[:_OPENING]))
     short = count_words(document.body, ALWAYS_ENOUGH) < ALWAYS_ENOUGH
     source = markup[:_MARKUP_BYTES].lower() if short else b""
     for kind in known.kinds:
-        phrases, stock = in_body.get(kind, {}).values(), not titles.isdisjoint(kind.stock)
-        titled = stock or kind in in_title or not titles.isdisjoint(kind.titles)
-        if stock and phrases and _is_only(kind.stock, document.title):
+        phrases = in_body.get(kind, {}).values()
+        if phrases and _is_stock(titles & kind.stock, title):
             return kind
         if short:
-            found = len(phrases) + titled + any(marker in source for marker in kind.markup)
+            found = len(phrases) + (kind in titled) + any(marker in source for marker in kind.markup)
             if found and _own_words(document.body, kind, phrases) < kind.room * min(found, 2):
                 return kind
-        elif phrases and _fills_the_page(document.body, kind, titled or (kind.adverts and title == [ANY_DOMAIN])):
+        elif phrases and _fills_the_page(
+            document.body, kind, kind in titled or (kind.adverts and title == [ANY_DOMAIN])
+        ):
             return kind
     return None
 
 
-def _is_only(stock: Collection[str], title: str) -> bool:
-    """Whether the title is a stock one, give or take a name or a version: not that of an article about it."""
-    words = [word for word in words_of(title) if not word.isdigit()]
-    line = " ".join(words)
-    return any(known in line and len(words) - len(known.split()) <= 2 for known in stock) or words[:1] == [ANY_DOMAIN]
+def _is_stock(parts: Collection[str], title: list[str]) -> bool:
+    """Whether a stock part is the whole title, give or take a name or a version: an article about it says more."""
+    words = [word for word in title if not word.isdigit() and word != ANY_DOMAIN]
+    return any(len(words) - len(part.split()) <= _BESIDE_A_STOCK_TITLE for part in parts)
 
 
 def _fills_the_page(body: str, kind: Kind, titled: bool) -> bool:

@@ -28,6 +28,8 @@ TEMPLATE = 1 << 15
 VOID = 1 << 16
 OPTIONAL_END = 1 << 17
 FORMATTING = 1 << 18  # the parser opens it again in each later block, until it is closed
+LIST = 1 << 19
+ITEM = 1 << 20  # items of different kinds nest in each other, until their list ends
 
 HEADINGS = "h1 h2 h3 h4 h5 h6"
 BOXES = """address article aside blockquote button caption center dd details dialog dir div dl dt fieldset figcaption
@@ -57,6 +59,8 @@ _TREE = _SYNTAX | {
     WANTED: "alt charset class content href http-equiv id lang name rel src title type value",
     VOID: "area base br col embed frame hr image img input link meta param source track wbr",
     OPTIONAL_END: "body dd dt head html li option p tbody td tfoot th thead tr",
+    LIST: "dir dl menu ol ul",
+    ITEM: "dd dt li",
     FORMATTING: f"a {_FORMATTING}",
     BOX: BOXES.replace(" form ", " "),  # </form> closes nothing but the form
 }

@@ -1,9 +1,6 @@
 """The pages in a WARC or WET file."""
 
-import gzip
-import zlib
 from collections.abc import Iterator
-from io import BufferedReader
 from typing import Any
 
 import brotli
@@ -15,12 +12,10 @@ from warcio.exceptions import ArchiveLoadFailed
 from classifier.document import Document, Markup
 from classifier.errors import UserError
 from classifier.page import MAX_PAGE_BYTES, Page, is_adult_rating
+from classifier.records import Part, Source, parts
 from classifier.state import State
 
 MAX_HEADER_BYTES = 1 << 20
-MAX_EXPANSION = 200  # times the compressed size, once past FREE_BYTES
-FREE_BYTES = 256 << 20
-GZIP = b"\x1f\x8b"
 _BLOCK = 1 << 16
 
 
@@ -39,52 +34,46 @@ class Response(Markup, frozen=True):
         return replace(page, state=State.HTTP_ERROR, reason=f"HTTP {self.status}")
 
 
-class _Counted:
-    """A stream that knows how much was read from it, and can refuse to go further."""
+class _Feed:
+    """A part as the stream that warcio reads. It would gather headers without end, so they are held to a limit."""
 
-    def __init__(self, stream: Any) -> None:
-        self.stream, self.count = stream, 0
-        self.limit: int | None = None
+    def __init__(self, part: Part) -> None:
+        self.chunks, self.count = part.chunks, 0
+        self.limit: int | None = MAX_HEADER_BYTES
 
-    def read(self, size: int = -1) -> bytes:
+    def read(self, _: int = -1) -> bytes:
         if self.limit is not None and self.count > self.limit:
             raise ArchiveLoadFailed(f"a record's headers are longer than {MAX_HEADER_BYTES >> 20} MB")
-        data: bytes = self.stream.read1(size) if hasattr(self.stream, "read1") else self.stream.read(size)
-        self.count += len(data)
-        return data
+        chunk = next(self.chunks, b"")
+        self.count += len(chunk)
+        return chunk
 
     def tell(self) -> int:
         return self.count
 
 
-def archived(stream: BufferedReader, name: str) -> Iterator[tuple[str, Document | Markup]]:
+def archived(source: Source) -> Iterator[tuple[str, Document | Markup]]:
     """The URL and content of each response, resource and extracted text, in order."""
-    packed = _Counted(stream)
-    plain = _Counted(gzip.GzipFile(fileobj=packed)) if stream.peek(2).startswith(GZIP) else packed  # type: ignore[call-overload]
-    plain.limit, done = MAX_HEADER_BYTES, 0
-    try:
-        for record in ArchiveIterator(plain):
-            plain.limit = None
-            url = record.rec_headers.get_header("WARC-Target-URI", "")
-            content = _content(record, url)
-            _finish(record, plain, packed)
-            if content is not None:
-                yield url, content
-            plain.limit, done = plain.count + MAX_HEADER_BYTES, done + 1
-    # warcio meets a missing header with an AttributeError.
-    except (ArchiveLoadFailed, AttributeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        cause = " ".join(str(error).split())[:120].rstrip(".")
-        raise UserError(f"{name} cannot be read as a WARC after {done:,} records: {cause}.") from error
+    for part in parts(source):
+        feed, done = _Feed(part), 0
+        try:
+            for record in ArchiveIterator(feed):
+                feed.limit = None
+                url = record.rec_headers.get_header("WARC-Target-URI", "")
+                content = _content(record, url)
+                _skip_rest(record)
+                if content is not None:
+                    yield url, content
+                feed.limit, done = feed.count + MAX_HEADER_BYTES, done + 1
+        except (ArchiveLoadFailed, AttributeError, EOFError) as error:  # AttributeError: warcio misses a header
+            cause = " ".join(str(error).split())[:120].rstrip(".")
+            raise UserError(f"{part.name} cannot be read as a WARC after {done:,} records: {cause}.") from error
 
 
-def _finish(record: Any, plain: _Counted, packed: _Counted) -> None:
-    """Skip what is left of a record."""
-    while True:
-        if plain.count > FREE_BYTES + MAX_EXPANSION * packed.count:
-            raise ArchiveLoadFailed(f"it expands more than {MAX_EXPANSION} times")
-        if not record.raw_stream.read(_BLOCK):
-            break
-    if getattr(record.raw_stream, "limit", 0):
+def _skip_rest(record: Any) -> None:
+    while record.raw_stream.read(_BLOCK):
+        pass
+    if getattr(record.raw_stream, "limit", 1):
         raise EOFError("it ends in the middle of a record")
 
 
