@@ -6,7 +6,7 @@ from typing import Any
 import brotli
 import zstandard
 from msgspec.structs import replace
-from warcio.archiveiterator import ArchiveIterator
+from warcio.archiveiterator import WARCIterator
 from warcio.exceptions import ArchiveLoadFailed
 
 from classifier.document import Document, Markup
@@ -57,7 +57,7 @@ def archived(source: Source) -> Iterator[tuple[str, Document | Markup]]:
     for part in parts(source):
         feed, done = _Feed(part), 0
         try:
-            for record in ArchiveIterator(feed):
+            for record in WARCIterator(feed):
                 feed.limit = None
                 url = record.rec_headers.get_header("WARC-Target-URI", "")
                 content = _content(record, url)

@@ -5,6 +5,7 @@ import io
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -79,11 +80,13 @@ def write_csv(rows: Iterable[Struct], stream: BinaryIO, kind: type[Struct], labe
     """Write a header and the rows, with `scores` as one column for each label, and return the number of rows."""
     names, count = kind.__struct_fields__, 0
     at, unscored = names.index("scores"), [""] * len(labels)
+    rows = iter(rows)
+    first = list(islice(rows, 1))  # if reading fails at once, not even a header is written
     text = io.TextIOWrapper(stream, encoding="utf-8", errors="replace", newline="")
     try:
         writer = csv.writer(text)
         writer.writerow([*names[:at], *(f"score_{label}" for label in labels), *names[at + 1 :]])
-        for row in rows:
+        for row in chain(first, rows):
             cells: list = [value if value is None else _cell(value) for value in astuple(row)]  # type: ignore[type-arg]
             cells[at : at + 1] = _numbers(cells[at]) if cells[at] else unscored
             writer.writerow(cells)

@@ -16,7 +16,7 @@ BREAKS = set(tags.BREAKS.split())
 
 
 def whole_text(body):
-    markup = html_to_unicode("text/html", body + b"\n")[1]
+    markup = html_to_unicode("text/html", body + b"\n\n")[1].removesuffix("\u0a0a")  # the line ends, in UTF-16
     tree = LexborHTMLParser(markup, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
     pieces, todo = [], [tree.body] if tree.body else []
     while todo:
@@ -53,8 +53,8 @@ def test_real_pages_keep_their_text(modern_pages, odp_pages):
             changed.append(file.name)
         words += len(whole.split())
         other_words += (Counter(whole.split()) - Counter(cut.split())).total()
-    assert len(changed) <= len(files) // 100, changed
-    assert other_words < words / 200
+    assert len(changed) <= len(files) // 200, changed
+    assert other_words < words / 500
 
 
 SOUP = [

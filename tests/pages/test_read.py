@@ -245,6 +245,6 @@ def test_sloppy_pages_parse(piece):
 
 def test_most_real_pages_are_scored(odp_pages, modern_pages):
     for files, share in ((sorted(odp_pages.glob("train/*/*")), 0.9), (sorted(modern_pages.glob("*.html")), 0.995)):
-        states = [read_page(file.read_bytes()).state for file in files]
+        states = [read_page(file.read_bytes(), "text/html").state for file in files]
         assert states.count("scored") > share * len(states)
         assert states.count("scored") + states.count("thin") > 0.995 * len(states)
