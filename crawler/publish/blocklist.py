@@ -15,7 +15,7 @@ from crawler.publish.draft import Draft
 from crawler.publish.formats import format_named
 from crawler.publish.gather import Gathering
 from crawler.publish.judge import outcomes
-from crawler.publish.ledger import LEDGER, Change, Facts, Ledger, Published, enter, locked
+from crawler.publish.ledger import LEDGER, Change, Facts, Ledger, enter, locked
 from crawler.publish.output import Output
 from crawler.publish.overrides import ALLOW, BLOCK
 from crawler.publish.policy import SELF_LABEL, Policy, known_labels
@@ -61,6 +61,8 @@ def publish(
     dry_run: bool = False,
 ) -> Publication:
     """Write the sites that have any of the labels in any of the runs, to standard output unless `output` is given."""
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UserError(f"The threshold must be between 0 and 1, not {threshold}.")
     folders = {Path(run).resolve(): Path(run) for run in ([runs] if isinstance(runs, str | PathLike) else runs)}
     for folder in folders.values():
         Run(folder).close()  # so that no lock file is left in a folder that is not a run
@@ -84,11 +86,9 @@ def publish(
         if not dry_run or not target.path:
             target.write(draft, _header(opened, policy, sources, draft.count))
         if not dry_run:
-            facts = Facts(format, policy, draft.count, publication.added, publication.removed, target.digest())
+            counts = draft.count, publication.added, publication.removed
             for ledger in ledgers:
-                changes = _differences(draft, ledger.names(last) if (last := _last(ledger, key)) else ())
-                rows = ((name, reason is not None, reason or gathering.why_not(name)) for name, reason in changes)
-                enter(ledger.run.folder, key, facts, rows, draft.exceptions())
+                _record(ledger, key, Facts(format, policy, *counts, bool(sources), target.digest()), gathering)
         return publication
 
 
@@ -108,13 +108,9 @@ def _check_target(target: Output, runs: Sequence[Run], policy: Policy) -> None:
         raise UserError(f"{target.path} is one of the files that the list is made from: choose another for -o.")
 
 
-def _last(ledger: Ledger, key: str) -> Published | None:
-    return next((published for published in ledger.lists() if published.path == key), None)
-
-
 def _names_in_use(target: Output, key: str, ledger: Ledger, draft: Draft, force: bool) -> Iterable[str]:
     """The sorted entries of the file that is there, or with no file, of the last publication."""
-    last = _last(ledger, key)
+    last = ledger.last(key)
     if target.present and not (last and last.facts.digest == target.digest()):
         try:
             return draft.sorted(target.names())
@@ -163,6 +159,13 @@ def _compare(gathering: Gathering, old: Iterable[str]) -> tuple[Publication, boo
         if (result.removed if reason is None else result.added) <= SAMPLE:
             result.changes.append(Change(name, reason is not None, reason or gathering.why_not(name)))
     return result, blind
+
+
+def _record(ledger: Ledger, key: str, facts: Facts, gathering: Gathering) -> None:
+    last = ledger.last(key)
+    changes = _differences(gathering.draft, ledger.names(last) if last else ())
+    rows = ((name, reason is not None, reason or gathering.why_not(name)) for name, reason in changes)
+    enter(ledger.run.folder, key, facts, rows, gathering.draft.exceptions())
 
 
 def _header(runs: Sequence[Run], policy: Policy, include: Sequence[Path], count: int) -> list[str]:

@@ -9,13 +9,13 @@ from msgspec import Struct
 from classifier.domains import is_address
 from classifier.errors import UserError
 from crawler.canary import CANARY, CANARY_ADDRESS
-from crawler.publish.names import host_of, is_page
+from crawler.publish.names import is_page
 
 MAX_NAME = 253
 MAX_ZONE = 63  # room left in an RPZ name for the zone's own, which only the server's configuration gives
 SERIAL = re.compile(r"\bSOA\s+\S+\s+\S+[\s(]+(\d+)", re.I)
 _TOP_LEVEL = re.compile(r"[a-z]+|xn--[a-z0-9-]+")
-_ESCAPED_LETTER = re.compile(r"%(?:2[1-46-9a-f]|[3-6][0-9a-f]|7[0-9a-e]|[89a-f][0-9a-f])", re.I)
+_ESCAPES = re.compile(r"(?:%[0-9a-fA-F]{2})+")
 
 
 class Format(Struct, frozen=True):
@@ -48,15 +48,13 @@ def _hosts(name: str) -> str:
 
 
 def page_rule(name: str) -> str:
-    """A page as squidGuard compares it: in lower case, and with its escapes undone."""
-    host = host_of(name)
-    path = re.sub(f"(?:{_ESCAPED_LETTER.pattern})+", _unescaped, name[len(host) :], flags=re.I)
-    return host + path.encode().lower().decode()
+    """A page as squidGuard compares it: ASCII in lower case, and its escapes undone where a line can hold them."""
+    return _ESCAPES.sub(_unescaped, name).encode().lower().decode()
 
 
 def _unescaped(escapes: re.Match[str]) -> str:
     text = unquote(escapes[0])
-    return text if text.isprintable() and "\ufffd" not in text else escapes[0]
+    return text.replace(" ", "%20") if text.isprintable() and "\ufffd" not in text else escapes[0]
 
 
 FORMATS = {

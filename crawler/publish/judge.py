@@ -78,7 +78,7 @@ class Judge:
             found.append(standing(name, history, override, label, policy.threshold, self.run.card, self))
             if found[-1].listed:
                 return Case(name, history, found[-1])
-        return Case(name, history, min(found, key=lambda answer: _TELLING.index(answer.cause)))
+        return Case(name, history, min(found, key=lambda answer: (_TELLING.index(answer.cause), -answer.score)))
 
     def lost_the_list(self, crawl: int) -> bool:
         if crawl not in self._lost:

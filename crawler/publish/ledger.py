@@ -1,5 +1,6 @@
 """What a run has published: `published.sqlite` in its folder."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,7 @@ from crawler.store.run import Run
 LEDGER = "published.sqlite"
 LOCK = "published.lock"
 FORMAT = 1
+LAPSE_SECONDS = 14 * 86_400
 _SCHEMA = f"""
 CREATE TABLE lists (
     id INTEGER PRIMARY KEY,
@@ -45,6 +47,7 @@ class Facts(msgspec.Struct, frozen=True):
     count: int
     added: int
     removed: int
+    includes: bool  # other people's lists
     digest: str  # of the files as they were written
 
 
@@ -111,8 +114,12 @@ class Ledger:
         self.db.close()
 
     def lists(self) -> list[Published]:
-        """Each list's last publication, newest first."""
-        return self._published("p.id = l.latest")
+        """Each list's last publication, newest first. A list that has no file lapses if others go on without it."""
+        found = self._published("p.id = l.latest")
+        return [each for each in found if found[0].time - each.time < LAPSE_SECONDS or os.access(each.path, os.F_OK)]
+
+    def last(self, path: str) -> Published | None:
+        return next((each for each in self._published("p.id = l.latest") if each.path == path), None)
 
     def publications(self, limit: int) -> list[Published]:
         """Newest first."""

@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+import webencodings
 from msgspec import Struct
 
 from classifier.document import Example, joined
@@ -106,10 +107,11 @@ def record(run: Run, site: str, allows: bool, labels: Iterable[str]) -> Path:
     scope = ",".join(quote(label, safe="") for label in labels)
     line = f"{site}  # reviewed {time.strftime('%Y-%m-%d', time.gmtime())}" + (f" label={scope}" if scope else "")
     with locked([run.folder]):
-        # Rewritten rather than appended to, since an editor may have saved it as UTF-16 or with no last line end.
-        kept = [text for _, text in lines(path)] if path.exists() else []
+        before = path.read_bytes() if path.exists() else b""
+        text, encoding = webencodings.decode(before, "utf-8")  # an editor may have saved it as UTF-16
+        unended = text and not text.endswith(("\n", "\r"))
         with replacing(path) as stream:
-            stream.write("\n".join([*kept, line, ""]).encode())
+            stream.write(before + webencodings.encode(f"\n{line}\n" if unended else f"{line}\n", encoding))
     return path
 
 

@@ -51,6 +51,7 @@ class Standing(NamedTuple):
     cause: Cause
     reason: str  # a clause that can follow "because"
     visit: Visit | None = None  # the one that decided
+    score: float = 0  # for the label, where it fell short
 
 
 class Resolver(Protocol):
@@ -127,7 +128,18 @@ def _by_history(
         found = finding(visit, label, threshold, card)
         if found and not _outvoted(visit, current):
             current = found
-    return current
+    return _doubt(history, label, threshold, card) if current is _NEVER_JUDGED else current
+
+
+def _doubt(history: Sequence[Visit], label: str, threshold: float | None, card: Card) -> Standing:
+    """The standing of a site that no visit decided."""
+    for visit in reversed(history):
+        if visit.state == State.SCORED and visit.scores and label in card.labels:
+            score, bar = unpack_scores(visit.scores)[card.labels.index(label)], card.threshold(label, threshold)
+            shortfall = f"short of the {100 * bar:.4g}% needed" if score < bar else "and more for another label"
+            reason = f"it scored {percent(score)} for {label} {_occasion(visit)}, {shortfall}"
+            return Standing(False, Cause.UNJUDGED, reason, visit, score)
+    return _NEVER_JUDGED
 
 
 def _outvoted(visit: Visit, current: Standing) -> bool:

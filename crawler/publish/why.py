@@ -1,14 +1,13 @@
 """Explain one site: a paragraph that can be forwarded, then the facts behind it."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from textwrap import wrap
 from typing import NamedTuple
 
 from classifier.errors import UserError
 from crawler.publish.formats import FORMATS, page_rule
 from crawler.publish.judge import Case, Judge
-from crawler.publish.ledger import Ledger, Published, Record
+from crawler.publish.ledger import Facts, Ledger, Published, Record
 from crawler.publish.names import host_of, is_page, lineage, name_of, protection
 from crawler.publish.overrides import ALLOW, BLOCK
 from crawler.publish.sites import sites_named, sites_on
@@ -31,40 +30,58 @@ class Listing(NamedTuple):
     exception: str | None  # the name whose exception lets it through that entry
 
 
+class Inquiry(NamedTuple):
+    """All that a run knows of one site."""
+
+    name: str
+    judge: Judge  # of the list that has most to say
+    case: Case
+    rows: list[Row]  # oldest first
+    listings: list[Listing]
+    parent: Case | None  # the nearest listed one
+    standings: list[tuple[Judge, Case]]  # under each list's policy
+
+    @property
+    def blocking(self) -> Listing | None:
+        return next((listing for listing in self.listings if listing.blocked), None)
+
+
 def explain(run: Run, typed: str) -> list[str]:
     """The lines that `why` prints. `typed` is a site or any URL on it."""
     try:
         asked = parse_site(typed).name
     except ValueError as error:
         raise UserError(f"'{typed[:80]}' is not a site: {error}.") from None
-    with Ledger(run) as ledger:
-        judges = {policy: Judge(run, policy) for policy in ledger.policies()}
-        listings = [_listing(ledger, each, name_of(asked)) for each in ledger.lists()]
-    first = next(iter(judges.values()))
-    site = _nearest(first, asked)
-    cases = [(judge, judge.case(site)) for judge in judges.values()]
-    judge, case = max(cases, key=lambda pair: (pair[1].standing.listed, pair[1].standing.cause is not Cause.CLEARED))
-    visited = dict.fromkeys(visit.site for visit in case.history)
-    rows = sorted((row for each in visited for row in run.history(each, judge.policy.threshold)), key=_when)
-    name = case.name if case.history else name_of(asked) if case.standing.listed else host_of(name_of(asked))
-    if not rows and case.standing.cause is Cause.UNJUDGED and not any(each.record for each in listings):
-        raise UserError(_unknown(run, name))
-    lines = wrap(" ".join(_paragraph(name, judge, case, rows, listings)), 100, break_on_hyphens=False,
-                 break_long_words=False)  # fmt: skip
-    if rows:
-        lines += ["", *facts(rows[-1], run.card, judge.policy)]
-    lines += _section("Standing", (_standing_line(each, found) for each, found in cases if each.policy.labels))
-    lines += _section("Lists", map(_list_line, listings))
-    lines += _section("History", _history(rows))
-    lines += _section("Override problems", iter(judge.overrides.problems))
-    file = Path(run.folder, ALLOW if case.standing.listed or any(each.blocked for each in listings) else BLOCK)
-    if not protection(name) and case.standing.cause not in (Cause.ALLOWED, Cause.BLOCKED):
-        lines += ["", f"To {file.stem} it, add {name} to {file} and publish again."]
+    found = _inquire(run, asked)
+    is_unheard_of = not (found.rows or found.parent or any(listing.record for listing in found.listings))
+    if is_unheard_of and found.case.standing.cause is Cause.UNJUDGED:
+        raise UserError(_unknown(run, found.name))
+    paragraph = " ".join([*_whether_listed(found), *_how_judged(found)])
+    lines = wrap(paragraph, 100, break_on_hyphens=False, break_long_words=False)
+    if found.rows:
+        lines += ["", *facts(found.rows[-1], run.card, found.judge.policy)]
+    lines += _section("Standing", (_standing_line(*each) for each in found.standings if each[0].policy.labels))
+    lines += _section("Lists", map(_list_line, found.listings))
+    lines += _section("History", _history(found.rows))
+    lines += _section("Override problems", iter(found.judge.overrides.problems))
+    if not protection(found.name) and found.case.standing.cause not in (Cause.ALLOWED, Cause.BLOCKED):
+        file = run.folder / (ALLOW if found.case.standing.listed or found.blocking or found.parent else BLOCK)
+        lines += ["", f"To {file.stem} it, add {found.name} to {file} and publish again."]
     return [printable(line) for line in lines]
 
 
-def _when(row: Row) -> str:
-    return row.fetched_at
+def _inquire(run: Run, asked: str) -> Inquiry:
+    with Ledger(run) as ledger:
+        judges = [Judge(run, policy) for policy in ledger.policies()]
+        listings = [_listing(ledger, published, name_of(asked)) for published in ledger.lists()]
+    site = _nearest(judges[0], asked)
+    standings = [(judge, judge.case(site)) for judge in judges]
+    judge, case = max(standings, key=lambda each: (each[1].standing.listed, each[1].standing.cause != Cause.CLEARED))
+    spellings = dict.fromkeys(visit.site for visit in case.history)
+    rows = [row for spelling in spellings for row in run.history(spelling, judge.policy.threshold)]
+    rows.sort(key=lambda row: row.fetched_at)
+    parent = next((each for each in map(judge.case, lineage(case.name)[1:]) if each.standing.listed), None)
+    return Inquiry(case.name, judge, case, rows, listings, parent, standings)
 
 
 def _nearest(judge: Judge, asked: str) -> str:
@@ -104,41 +121,50 @@ def _listing(ledger: Ledger, published: Published, name: str) -> Listing:
     return Listing(published, True, entry, None)
 
 
-def _paragraph(name: str, judge: Judge, case: Case, rows: Sequence[Row], listings: Sequence[Listing]) -> Iterator[str]:
-    answer, policy = case.standing, judge.policy
-    blocking = next((each for each in listings if each.blocked), None)
-    if blocking and blocking.record:
-        entry, on = blocking.record.change, f"the {blocking.published.facts.policy} blocklist"
-        since = f"has been on {on} since {day(blocking.record.time)}"
-        if answer.listed and entry.name == name:
-            yield f"{name} {since}, because {answer.reason}."
-        elif entry.name == name:
-            yield f"{name} {since}, because {entry.reason}."
-        else:
-            yield f"{name} is blocked by the entry {entry.name}, which {since}, because {entry.reason}."
-        if answer.cause is Cause.ALLOWED or (
-            entry.name == name and answer.cause in (Cause.CLEARED, Cause.EXPIRED) and "included" not in entry.reason
-        ):
-            yield f"It will be unblocked when the list is next published, because {answer.reason}."
+def _whether_listed(found: Inquiry) -> Iterator[str]:
+    name, answer, policy = found.name, found.case.standing, found.judge.policy
+    if found.blocking and found.blocking.record:
+        yield from _how_blocked(found, found.blocking.published.facts, found.blocking.record)
     elif answer.listed:
         yield f"{name} belongs on the {policy} blocklist, because {answer.reason}."
-        unfit = listings and FORMATS[listings[0].published.facts.format].cannot_hold(name)
+        unfit = found.listings and FORMATS[found.listings[0].published.facts.format].cannot_hold(name)
         yield f"It is on no published list, being {unfit}." if unfit else "It is on no published list at present."
     elif policy.labels:
         yield f"{name} is not on the {policy} blocklist, because {answer.reason}."
+        if found.parent and answer.cause is not Cause.ALLOWED:
+            yield f"However, {found.parent.name} belongs there, because {found.parent.standing.reason},"
+            yield "and most filters block everything under a listed name."
     else:
         yield f"{name} is on no blocklist, as none has been published from this run."
-    if answer.listed and answer.cause is Cause.MODEL and answer.visit:
-        words = next((row.evidence for row in reversed(rows) if set(row.labels) & set(policy.labels)), [])
+
+
+def _how_blocked(found: Inquiry, published: Facts, record: Record) -> Iterator[str]:
+    answer, entry = found.case.standing, record.change
+    since = f"has been on the {published.policy} blocklist since {day(record.time)}"
+    if entry.name == found.name:
+        yield f"{found.name} {since}, because {answer.reason if answer.listed else entry.reason}."
+    else:
+        yield f"{found.name} is blocked by the entry {entry.name}, which {since}, because {entry.reason}."
+    is_cleared = entry.name == found.name and answer.cause in (Cause.CLEARED, Cause.EXPIRED)
+    if answer.cause is Cause.ALLOWED or (is_cleared and not published.includes):
+        yield f"It will be unblocked when the list is next published, because {answer.reason}."
+    elif is_cleared:
+        yield f"By our own checks it does not belong there, because {answer.reason}."
+
+
+def _how_judged(found: Inquiry) -> Iterator[str]:
+    answer, rows, labels = found.case.standing, found.rows, set(found.judge.policy.labels)
+    if answer.cause is Cause.MODEL:
+        words = next((row.evidence for row in reversed(rows) if labels.intersection(row.labels)), [])
         yield "That is an automatic reading of its text" + (f", led by: {', '.join(words[:5])}." if words else ".")
     if not rows:
         yield "Its own pages have not been checked."
-    elif not answer.visit or answer.visit.time < case.history[-1].time:
+    elif not answer.visit or answer.visit.time < found.case.history[-1].time:
         yield f"At the last check, on {rows[-1].fetched_at[:10]}, {outcome_in_words(rows[-1])}."
         if answer.listed and answer.visit:
             yield "Only a confident verdict to the contrary takes a site off the list."
-        elif answer.cause is Cause.UNJUDGED:
-            yield "This does not show that the site is harmless."
+    if rows and answer.cause is Cause.UNJUDGED and labels:
+        yield "This does not show that the site is harmless."
 
 
 def _standing_line(judge: Judge, case: Case) -> str:

@@ -1,9 +1,12 @@
+import os
+import subprocess
+
 import pytest
 
 from crawler.publish.overrides import feedback
 from crawler.store.run import Run
 from tests.publish.runs import casinos
-from tests.support import bayescrawl
+from tests.support import BAYESCRAWL, bayescrawl
 
 
 @pytest.mark.parametrize(
@@ -109,6 +112,18 @@ def test_review_asks_the_most_requested_first_and_its_decisions_last(queue):
 def test_a_wrong_piped_answer_stops_the_review_and_keeps_what_was_decided(queue):
     assert "'maybe' is not an answer" in bayescrawl("review", queue, input="b\nmaybe\na\n", status=2).stderr
     assert queue.listed() == ["busy.test", "new.test", "old.test"]
+
+
+def test_review_in_a_terminal_asks_again_and_saves_before_it_is_killed(queue):
+    keyboard, terminal = os.openpty()
+    with subprocess.Popen([*BAYESCRAWL, "review", queue], stdin=terminal, stderr=subprocess.PIPE, text=True) as review:
+        os.write(keyboard, b"maybe\nb gamble\nb\n")
+        said = [review.stderr.readline() for _ in range(3)]
+        review.kill()
+    os.close(keyboard)
+    os.close(terminal)
+    assert ["not an answer" in said[0], "nearest is" in said[1], "Saved" in said[2]] == [True] * 3
+    assert "busy.test" in queue.listed()
 
 
 def test_decisions_are_feedback(queue):

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from classifier.state import State
@@ -60,6 +63,23 @@ def test_the_facts_name_the_file_the_entry_and_the_history(published):
 def test_a_change_that_is_not_yet_published_is_told_as_such(published):
     published.write("allow.txt", "casino.test\n")
     assert "will be unblocked when the list is next published" in opening(published, "casino.test")
+
+
+def test_before_any_publication_it_tells_of_a_listed_parent_and_of_a_near_miss(run):
+    run.crawl({"casino.test": "gambling", "maybe.test": (0.0, 0.6, 0.4)})
+    assert "casino.test belongs there" in opening(run, "poker.casino.test")
+    assert "60% for gambling" in (paragraph := opening(run, "maybe.test"))
+    assert "short of the 70% needed" in paragraph
+
+
+def test_a_list_with_no_file_is_forgotten_when_others_go_on_without_it(run):
+    run.crawl({"paper.test": "news"})
+    bayescrawl("blocklist", run, "--label", "news")
+    assert "has been on the news blocklist" in opening(run, "paper.test")
+    with closing(sqlite3.connect(run.folder / "published.sqlite")) as db, db:
+        db.execute("UPDATE publications SET time = time - 15 * 86400")
+    run.listed()
+    assert "is not on the gambling blocklist" in opening(run, "paper.test")
 
 
 def test_a_page_is_found_under_its_squidguard_entry(published):
