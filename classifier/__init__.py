@@ -9,13 +9,28 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from classifier.document import Document, Example, Zone
     from classifier.errors import UserError
+    from classifier.estimator import PageClassifier
+    from classifier.evaluation import evaluate
     from classifier.model import Model
     from classifier.scorer import Scorer, Verdict
+    from classifier.training import train
 
-__all__ = ["Document", "Example", "Model", "Scorer", "UserError", "Verdict", "Zone"]
+__all__ = [
+    "Document",
+    "Example",
+    "Model",
+    "PageClassifier",
+    "Scorer",
+    "UserError",
+    "Verdict",
+    "Zone",
+    "evaluate",
+    "train",
+]
 _HOMES = {
     "Document": "document", "Example": "document", "Zone": "document", "UserError": "errors", "Model": "model",
-    "Scorer": "scorer", "Verdict": "scorer",
+    "Scorer": "scorer", "Verdict": "scorer", "PageClassifier": "estimator", "evaluate": "evaluation",
+    "train": "training",
 }  # fmt: skip
 
 

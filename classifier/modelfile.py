@@ -15,6 +15,7 @@ from classifier.card import Card
 from classifier.errors import UserError
 
 FORMAT = 1
+METHODS = ("bayes", "monson", "joachims", "svm")
 MAGIC = b"bayescrawl model\n"
 BUILTIN = Path(__file__).with_name("data") / "builtin.bcm"
 _PRELUDE = struct.Struct(f"<{len(MAGIC)}sI32sI")  # magic, format, SHA-256 of the rest, length of the header

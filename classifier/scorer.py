@@ -1,17 +1,19 @@
 """The streaming scorer: count features as text arrives, and give a verdict at any moment."""
 
+import threading
+
 import numpy as np
 from msgspec import Struct
 
 from classifier.document import Document, Zone
 from classifier.errors import UserError
 from classifier.kernels import kernel
-from classifier.kernels.layout import CLUES, GROUPS, HEADING, KINDS, META, SPELLING, TEXT, TITLE, URL_PART, URL_WORD
+from classifier.kernels.layout import CLUES, GROUPS, KINDS, SPELLING, TEXT, URL_PART
 from classifier.model import PAPERS, Model
 from classifier.papers import FORMULAS, posterior
 from classifier.tokens import Array, Tokeniser
 
-_PREFIXES = {TITLE: "title:", META: "meta:", HEADING: "heading:", URL_WORD: "url:", URL_PART: "url:"}
+EVIDENCE = 10  # words and signals in a verdict
 
 
 class Verdict(Struct, frozen=True, gc=False):
@@ -73,17 +75,12 @@ class Scorer:
         """The verdict if the text ended here. More can be fed afterwards, as if this had not been asked."""
         self._count_open_words(1)
         scores, clues, readable = self._judge(self._size, self._totals, self.top_k)
-        evidence = list(dict.fromkeys(map(self._spell, clues)))
+        evidence = self._evidence(clues)
         self._count_open_words(-1)
         card = self.model.card
         labels = card.decide(scores, threshold) if readable else []
         by_label = dict(zip(card.labels, scores, strict=True))
         return Verdict(labels[0] if labels else None, labels, max(scores), by_label, evidence, readable)
-
-    def spellings(self, wanted: Array) -> dict[int, str]:
-        """The text of each row of the model that has occurred and is true in `wanted`. A model holds only hashes."""
-        places = np.flatnonzero(wanted[self._rows[: self._size]])
-        return {int(self._rows[place]): self._spell(place) for place in places}
 
     def _count(self, text: str, zone: Zone, step: int) -> None:
         for block, found in self._tokeniser.read(text, zone):
@@ -98,12 +95,27 @@ class Scorer:
                 self._count("\n", zone, step)
             tokeniser.streams[:], tokeniser.tails = streams, tails
 
+    def _evidence(self, clues: list[int]) -> list[str]:
+        words: dict[str, None] = {}
+        for place in clues:
+            words[self._spell(place)] = None
+            if len(words) == EVIDENCE:
+                break
+        return list(words)
+
     def _spell(self, place: int) -> str:
         spelling = self._spellings[place].tobytes()
         text = spelling[4 : 4 + 4 * spelling[0]].decode("utf-32-le", "replace").lower()
         if not text.isalnum():
             text = "".join(filter(str.isprintable, " ".join(text.split())))
-        return _PREFIXES.get(self._groups.item(self._rows.item(place)), "") + text
+        return f"url:{text}" if self._groups.item(self._rows.item(place)) == URL_PART else text
+
+
+class Scorers(threading.local):
+    """Gives each thread that asks its own `scorer`."""
+
+    def __init__(self, model: Model, top_k: int | None = None) -> None:
+        self.scorer = Scorer(model, top_k)
 
 
 Judgement = tuple[list[float], list[int], bool]  # probabilities, the places of the clues, and whether it is readable

@@ -16,14 +16,15 @@ from classifier.kernels.layout import (
     GROUPS,
     HEADING,
     KEYS_PER_CHARACTER,
+    LEAD,
     META,
     PAIR,
     SPELLING,
+    STEM,
     STREAM_SIZE,
     TEXT,
     TITLE,
     URL_PART,
-    URL_WORD,
 )
 
 CHARACTERS = Path(__file__).with_name("data") / "characters.zst"
@@ -40,17 +41,22 @@ class Reading(StrEnum):
     ZONES = "zones"
 
 
-_GROUPS: dict[Reading, dict[Zone, tuple[int, ...]]] = {
-    Reading.PAPERS: {Zone.BODY: (TEXT,), Zone.TITLE: (TEXT,), Zone.META: (TEXT,)},
-    Reading.PHRASES: {Zone.BODY: (TEXT, PAIR), Zone.TITLE: (TEXT, PAIR), Zone.META: (TEXT, PAIR)},
+# For each zone, the groups of features taken from all its words, and those taken from its first words only.
+_GROUPS: dict[Reading, dict[Zone, tuple[tuple[int, ...], tuple[int, ...]]]] = {
+    Reading.PAPERS: dict.fromkeys((Zone.BODY, Zone.TITLE, Zone.META), ((TEXT,), ())),
+    Reading.PHRASES: dict.fromkeys((Zone.BODY, Zone.TITLE, Zone.META), ((TEXT, PAIR), ())),
     Reading.ZONES: {
-        Zone.BODY: (TEXT, PAIR),
-        Zone.TITLE: (TEXT, TITLE, PAIR),
-        Zone.META: (TEXT, META, PAIR),
-        Zone.HEADINGS: (HEADING,),
-        Zone.URL: (URL_WORD, URL_PART),
+        Zone.BODY: ((TEXT,), (LEAD, STEM, PAIR)),
+        Zone.TITLE: ((TEXT, TITLE), (STEM, PAIR)),
+        Zone.META: ((TEXT, META), (STEM, PAIR)),
+        Zone.HEADINGS: ((HEADING,), (STEM, PAIR)),
+        Zone.URL: ((URL_PART,), ()),
     },
 }
+
+
+def _bits(groups: tuple[int, ...]) -> int:
+    return sum(1 << group for group in groups)
 
 
 @cache
@@ -72,7 +78,7 @@ class Tokeniser:
         self.tails: dict[Zone, str] = {}  # the last characters of each zone whose last line has not ended
         table, scan = _tables()[int(reading is Reading.PAPERS)], kernel("tokens", "scan")
         self._scans = {
-            zone: scan.bind(table, self.keys, self.spans, self.streams[zone], sum(1 << group for group in groups))
+            zone: scan.bind(table, self.keys, self.spans, self.streams[zone], *map(_bits, groups))
             for zone, groups in _GROUPS[reading].items()
         }
 
@@ -90,12 +96,12 @@ class Tokeniser:
             yield encoded, scan(encoded, len(tail), len(block))
 
     def reset(self) -> None:
-        if self.tails:  # a line's end leaves a stream empty
-            self.streams.fill(0)
-            self.tails.clear()
+        self.streams.fill(0)
+        self.tails.clear()
 
     def features(self, document: Document) -> Array:
         """The key of every feature of a document, repeats included."""
+        self.reset()
         zones = ((text + "\n", zone) for text, zone in document.zones() if text)
         found = [self.keys[:count].copy() for text, zone in zones for _, count in self.read(text, zone)]
         return np.concatenate(found) if found else self.keys[:0]

@@ -22,6 +22,7 @@ import numpy as np
 from classifier.files import replacing
 
 _HERE = Path(__file__).parent
+_SOURCES = ("compiler", "layout", "sums", "tokens", "weigh")
 _DIGEST_BYTES = 16
 _loading = Lock()
 
@@ -64,7 +65,7 @@ def _library(module: str) -> tuple[Any, Signatures]:
     llvm.initialize_native_asmprinter()
     processor = {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True, opt=3, **processor)
-    sources = b"".join((_HERE / f"{name}.py").read_bytes() for name in (module, "compiler", "layout"))
+    sources = b"".join((_HERE / f"{name}.py").read_bytes() for name in _SOURCES)
     name = (
         f"{module}-{_digest(sources + repr((llvmlite.__version__, machine.triple, processor)).encode()).hex()}.kernel"
     )

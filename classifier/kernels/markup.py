@@ -5,6 +5,9 @@ it chose to keep, so the parser meets nothing that was not counted here. The byt
 ASCII. The compiled code is cached by this file's digest, so renumbering the roles in `tags` needs an edit here too.
 """
 
+# Numba infers its own types here, and its stubs lack these options.
+# mypy: disable-error-code="assignment, attr-defined, call-overload, no-any-return, return-value"
+
 import numpy as np
 from numba import carray, njit, types
 from numpy.typing import NDArray
@@ -17,6 +20,7 @@ Bytes = NDArray[np.uint8]
 
 LT, GT, SLASH, EQUALS, BANG, QUERY, DASH, AMPERSAND, HASH, QUOTE, APOSTROPHE, SPACE, NEWLINE = b"<>/=!?-&#\"' \n"
 _LONGEST_REFERENCE = 32
+_PLAIN = np.intp(0)  # no role; a literal would have its callee compiled once more
 
 # No reference counts: they would cost more than the work, at each call that passes an array.
 _step = njit(_nrt=False, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
@@ -29,13 +33,13 @@ def _find(page: Bytes, byte: int, at: int) -> int:
     """Where the byte next occurs, or the end of the page."""
     start = np.intp(page.ctypes.data)
     found = _memchr(start + at, byte, len(page) - at) if at < len(page) else 0
-    return found - start if found else len(page)  # type: ignore[return-value]
+    return found - start if found else len(page)
 
 
 @_step
 def _peek(page: Bytes, at: int) -> int:
     """The byte there. Past the end it is ">", which stops every loop."""
-    return np.intp(page[np.uintp(at)]) if at < len(page) else GT  # type: ignore[return-value]
+    return np.intp(page[np.uintp(at)]) if at < len(page) else GT
 
 
 @_step
@@ -75,7 +79,7 @@ def _role(table: Table, key: int) -> int:
     row = key & (tags.ROWS - 1)
     while table[row, 0] != key and table[row, 0] != 0:
         row = (row + 1) & (tags.ROWS - 1)
-    return table[row, 1]  # type: ignore[no-any-return]
+    return table[row, 1]
 
 
 @_step
@@ -133,7 +137,7 @@ def _opens_comment(page: Bytes, at: int) -> bool:
 
 @_rare_step
 def _comment_end(page: Bytes, start: int, bang_closes: bool) -> int:
-    at = _find(page, GT, start + 4)
+    at = _find(page, GT, start + 3)
     while at < len(page) and not _two_dashes(page, at - 2):
         if bang_closes and at >= start + 7 and page[at - 1] == BANG and _two_dashes(page, at - 3):
             break
@@ -151,19 +155,20 @@ def _raw_end(page: Bytes, at: int, key: int, length: int, role: int) -> int:
     """Where the end tag of a raw element starts. Inside `<!--`, a script may write a script of its own."""
     if role & tags.ENDLESS:
         return len(page)
-    comment_end = inner_end = 0
-    at = _find(page, LT, at)
+    in_comment = in_inner_script = False
+    seen, at = at, _find(page, LT, at)
     while at < len(page):
+        if in_comment and _comment_end(page[:at], seen, np.bool_(False)) <= at:
+            in_comment = in_inner_script = False
         if _peek(page, at + 1) == SLASH and _is_named(page, at + 2, key, length):
-            if at >= inner_end:
+            if not in_inner_script:
                 break
-            inner_end = 0
-        elif at < comment_end:
-            if _is_named(page, at + 1, key, length):
-                inner_end = comment_end
-        elif role & tags.SCRIPT and _opens_comment(page, at):
-            comment_end = _comment_end(page, at, np.bool_(False))
-        at = _find(page, LT, at + 1)
+            in_inner_script = False
+        elif in_comment:
+            in_inner_script |= _is_named(page, at + 1, key, length)
+        else:
+            in_comment = role & tags.SCRIPT != 0 and _opens_comment(page, at)
+        seen, at = at, _find(page, LT, at + 1)
     return at
 
 
@@ -218,7 +223,7 @@ def _end_reference(out: Bytes, size: int) -> int:
     at = size - 1
     while at > max(0, size - _LONGEST_REFERENCE) and (_is_letter(out[at]) or 48 <= out[at] <= 57 or out[at] == HASH):
         at -= 1
-    return _put_snippet(out, size, _NOTHING) if at >= 0 and out[at] == AMPERSAND else size  # type: ignore[no-any-return]
+    return _put_snippet(out, size, _NOTHING) if at >= 0 and out[at] == AMPERSAND else size
 
 
 @_rare_step
@@ -243,7 +248,7 @@ def _put_alt(out: Bytes, size: int, page: Bytes, at: int, table: Table) -> int:
         name_end, value, value_end, end = _attribute(page, at)
         role = _role(table, _key(page, at, name_end))
         if role & tags.ALT:
-            return _put_break(out, _put_text(out, size, page, value, value_end, role))  # type: ignore[no-any-return]
+            return _put_break(out, _put_text(out, size, page, value, value_end, role))
         at = _next_attribute(page, end)
     return size
 
@@ -273,10 +278,10 @@ def _follow_unseen(role: int, closing: bool, empty: bool, svgs: int, templates: 
 def _non_tag_end(page: Bytes, start: int) -> int:
     """Just past a comment, a doctype or the like; `start` itself if this "<" is text."""
     if _opens_comment(page, start):
-        return _comment_end(page, start, np.bool_(True))  # type: ignore[no-any-return]
+        return _comment_end(page, start, np.bool_(True))
     byte = _peek(page, start + 1)
     if byte == BANG or byte == QUERY or (byte == SLASH and start + 2 < len(page)):  # noqa: SIM109
-        return _find(page, GT, start) + 1  # type: ignore[no-any-return]
+        return _find(page, GT, start) + 1
     return start
 
 
@@ -287,14 +292,14 @@ def _cut(page: Bytes, table: Table, out: Bytes) -> tuple[int, int]:
     while at < len(page):
         start = at if _peek(page, at) == LT else _find(page, LT, at)
         if start > at and not svgs | templates:
-            size = _put_text(out, size, page, at, start, role & 0)
+            size = _put_text(out, size, page, at, start, _PLAIN)
         closing = _peek(page, start + 1) == SLASH
         name = start + 1 + closing
         if not _is_letter(_peek(page, name)):
             at = _non_tag_end(page, start)
             if at == start < len(page):
                 at += 1
-                size = size if svgs | templates else _put_text(out, size, page, start, at, role & 0)
+                size = size if svgs | templates else _put_text(out, size, page, start, at, _PLAIN)
             elif start == 0 and _peek(page, name) == QUERY and at <= len(page):
                 size = _put(out, size, page, start, at)  # an XML declaration may name the encoding
             else:
@@ -325,7 +330,7 @@ def _cut(page: Bytes, table: Table, out: Bytes) -> tuple[int, int]:
             start, at = at, _raw_end(page, at, key, name_end - name, role)
             if role & tags.SHOWN and not templates:
                 size = _put_text(out, size, page, start, at, role)
-    return size, kept  # type: ignore[return-value]
+    return size, kept
 
 
 @_step
@@ -342,7 +347,8 @@ def _copied(page: Bytes, table: Table, stack: Table) -> int:
         closing = _peek(page, start + 1) == SLASH
         name = start + 1 + closing
         name_end = _name_end(page, name)
-        end = _tag_end(page, name_end)
+        is_tag = _is_letter(_peek(page, name))
+        end = _tag_end(page, name_end) if is_tag else _find(page, GT, start)
         key = _key(page, name, name_end)
         role = _role(table, key)
         top = depth - 1
@@ -351,7 +357,7 @@ def _copied(page: Bytes, table: Table, stack: Table) -> int:
                 top -= 1
         if top >= 0 and stack[top, 0] == key and (closing or (role & tags.OPTIONAL_END and top >= depth - 2)):
             depth, formatting = top, stack[top, 1]
-        if not closing and not role & tags.VOID and _is_letter(_peek(page, name)):
+        if not closing and not role & tags.VOID and is_tag:
             stack[depth, 0], stack[depth, 1] = key, formatting
             depth += 1
             formatting += end - start if role & tags.FORMATTING else 0
@@ -363,12 +369,12 @@ def _copied(page: Bytes, table: Table, stack: Table) -> int:
 def cut(table: I64, page: U8, length: int, out: U8, room: int, most_tags: int) -> int:
     """Write what is left of the page to `out`. Returns its size, or -1 if it has too many tags."""
     size, kept = _cut(carray(page, length), carray(table, (tags.ROWS, 2)), carray(out, room))
-    return size if kept <= most_tags else -1  # type: ignore[no-any-return]
+    return size if kept <= most_tags else -1
 
 
 def copied_formatting(table: I64, stack: I64, rows: int, page: U8, length: int) -> int:
     """For a page that has been cut, the bytes of unclosed tags that a parser may repeat; -1 if it fills the stack."""
-    return _copied(carray(page, length), carray(table, (tags.ROWS, 2)), carray(stack, (rows, 2)))  # type: ignore[no-any-return]
+    return _copied(carray(page, length), carray(table, (tags.ROWS, 2)), carray(stack, (rows, 2)))
 
 
 KERNELS = (cut, copied_formatting)

@@ -12,8 +12,9 @@ from classifier.kernels.layout import (
     IDEOGRAPHS_END,
     IGNORED,
     KINDS,
+    LEAD_WORDS,
     LENGTH,
-    LETTER,
+    LETTERS,
     MINOR,
     PAIR,
     PREVIOUS,
@@ -21,17 +22,21 @@ from classifier.kernels.layout import (
     RECENT,
     SPACE,
     SPELLING,
-    STOP,
+    STEM,
+    STEM_HASH,
+    STEM_LETTERS,
     TABLE_SIZE,
     UNSPACED,
     URL_PART,
+    WORDS,
 )
 
 # Stored models hold keys made with these constants: a change needs a new model format.
 MULTIPLIER = uint64(0x9E3779B97F4A7C15)
 FINISHER = uint64(0xD6E8FEB86659FD93)
 ZERO = uint64(0)
-ONE_LETTER, LETTERS, ONE_SIGN, SIGNS = 1, 2, 4, 8  # what the current word has so far; a sign is an unspaced character
+NEWLINE = 10
+ONE_SIGN, SIGNS = 2, 4  # flags: the current word is of unspaced characters. The flag 1 says that it has a digit.
 
 
 @inlined
@@ -52,7 +57,7 @@ def emit(keys: U64, spans: I32, found: int, state: Any, kind: int, end: int, len
 @inlined
 def emit_word(keys: U64, spans: I32, found: int, state: Any, groups: int, minor: int, end: int, length: int) -> int:
     group = 0
-    groups &= ~(1 << PAIR | 1 << URL_PART)
+    groups &= (1 << STEM) - 1
     while groups:
         if groups & 1:
             found = emit(keys, spans, found, state, group | minor, end, length)
@@ -72,15 +77,17 @@ def emit_parts(keys: U64, spans: I32, found: int, recent: Any, end: int) -> int:
     return found
 
 
-def scan(table: U64, keys: U64, spans: I32, stream: U64, groups: int, text: U32, begin: int, end: int) -> int:
+def scan(
+    table: U64, keys: U64, spans: I32, stream: U64, always: int, at_first: int, text: U32, begin: int, end: int
+) -> int:
     """Write the key and span of each feature that ends in text[begin:end], and return how many there are.
 
-    `groups` has a bit for each group of features that is wanted. All that is known of earlier text is in `stream`,
-    which is why the cuts between chunks cannot matter. A span may start up to SPELLING characters before `begin`.
+    `always` and `at_first` have a bit for each group of features that is wanted. All that is known of earlier text is
+    in `stream`, which is why the cuts between chunks cannot matter. A span may start before `begin`.
     """
-    state, length, flags = stream[HASH], int64(stream[LENGTH]), int64(stream[FLAGS])
-    previous, previous_length, recent = stream[PREVIOUS], int64(stream[PREVIOUS_LENGTH]), stream[RECENT]
-    found = 0
+    state, stem, previous, recent = stream[HASH], stream[STEM_HASH], stream[PREVIOUS], stream[RECENT]
+    letters, length, flags = int64(stream[LETTERS]), int64(stream[LENGTH]), int64(stream[FLAGS])
+    previous_length, words, found = int64(stream[PREVIOUS_LENGTH]), int64(stream[WORDS]), 0
     for at in range(begin, end):
         code = uint64(text[at])
         entry = table[code] if code < TABLE_SIZE else uint64(UNSPACED if code < IDEOGRAPHS_END else IGNORED)
@@ -90,10 +97,12 @@ def scan(table: U64, keys: U64, spans: I32, stream: U64, groups: int, text: U32,
             length += length > 0
             previous_length += previous_length > 0
             continue
-        if groups >> URL_PART:
-            recent = ZERO if code == 10 else recent << uint64(16) >> uint64(4) | code & uint64(0xFFF)
+        if always >> URL_PART:
+            recent = ZERO if code == NEWLINE else recent << uint64(16) >> uint64(4) | code & uint64(0xFFF)
             found = emit_parts(keys, spans, found, recent, at + 1)
-        if flags & (ONE_SIGN | SIGNS):
+        groups = always | at_first if words < LEAD_WORDS else always
+        if flags & (ONE_SIGN | SIGNS):  # unspaced text: each pair of characters, or a lone one, is a word
+            words += kind == UNSPACED or flags == ONE_SIGN
             if kind == UNSPACED:
                 found = emit_word(keys, spans, found, absorb(state, code), groups, 0, at + 1, length + 1)
                 state, length, flags = absorb(ZERO, code), 1, SIGNS
@@ -104,26 +113,30 @@ def scan(table: U64, keys: U64, spans: I32, stream: U64, groups: int, text: U32,
         if kind >= DIGIT:
             while code:
                 state = absorb(state, code & uint64(0xFFFFF))
-                flags |= (kind == LETTER) * (ONE_LETTER | (flags & ONE_LETTER) * LETTERS)
+                stem = state if letters < STEM_LETTERS else stem
+                letters += 1
                 code >>= uint64(20)
             length += 1
+            flags |= kind == DIGIT
             continue
         if length:
-            found = emit_word(keys, spans, found, state, groups, 0 if flags & LETTERS else MINOR, at, length)
-            if previous_length and groups >> PAIR & 1:
-                found = emit(
-                    keys, spans, found, absorb(absorb(previous, ZERO), state), PAIR, at, previous_length + length
-                )
-            previous, previous_length = state, length
-            state, length, flags = ZERO, 0, 0
+            found = emit_word(keys, spans, found, state, groups, MINOR if flags or letters < 2 else 0, at, length)
+            if groups >> STEM & 1:
+                found = emit(keys, spans, found, stem, STEM, at, length)
+            if groups >> PAIR & 1 and previous_length:
+                pair = absorb(absorb(previous, ZERO), state)
+                found = emit(keys, spans, found, pair, PAIR, at, previous_length + length)
+            previous, previous_length, words = state, length, words + 1
+            state, letters, length, flags = ZERO, 0, 0, 0
         if kind == SPACE:
             previous_length += previous_length > 0
         else:
-            previous, previous_length = ZERO, 0
-            if kind != STOP:
+            previous_length = 0
+            if kind == UNSPACED:
                 state, length, flags = absorb(ZERO, code), 1, ONE_SIGN
-    stream[HASH], stream[LENGTH], stream[FLAGS] = state, length, flags
-    stream[PREVIOUS], stream[PREVIOUS_LENGTH], stream[RECENT] = previous, previous_length, recent
+    stream[HASH], stream[STEM_HASH], stream[PREVIOUS], stream[RECENT] = state, stem, previous, recent
+    stream[LETTERS], stream[LENGTH], stream[FLAGS] = letters, length, flags
+    stream[PREVIOUS_LENGTH], stream[WORDS] = previous_length, words
     return found
 
 

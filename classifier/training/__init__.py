@@ -1,0 +1,123 @@
+"""From labelled examples to a model. Every method starts from the same counts and ends in the same kind of file."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from classifier.document import Example
+from classifier.errors import UserError, require
+from classifier.metrics import decisions, histograms, measure
+from classifier.model import PAPERS, Model
+from classifier.modelfile import METHODS
+from classifier.parallel import usable_cores
+from classifier.scorer import Scorer
+from classifier.tokens import Reading
+from classifier.training import bayes, exact, linear, svm
+from classifier.training.corpora import Corpora, Corpus
+from classifier.training.counts import Counts, document_of
+from classifier.training.heldout import Fitted, Scored, thresholds_for
+
+DENIAL = "not:"  # `not:gambling` says only that a page lacks that label
+OTHER = "other"
+
+
+def train(
+    corpus: Corpus,
+    method: str = "bayes",
+    *,
+    threshold: float | None = None,
+    false_positive_rate: float | None = None,
+    keep_thin: bool = False,
+    workers: int | None = None,
+) -> Model:
+    """Train on a folder, a table, a harvest's run, an iterable of `Example`, or a list of any of these.
+
+    The held-out figures are in the model's `about["held_out"]`. `keep_thin` is for runs: other corpora are used whole.
+    """
+    trainer, corpora = Trainer(method, threshold, false_positive_rate, workers), Corpora(corpus, keep_thin)
+    trainer.add(corpora)
+    model = trainer.model()
+    sources = {"corpora": corpora.names, "attribution": list(dict.fromkeys(corpora.attribution))}
+    return replace(model, about=model.about | sources)
+
+
+class Trainer:
+    """Takes examples in any number of parts, and makes a model of all that it has been given so far."""
+
+    def __init__(self, method: str, threshold: float | None, rate: float | None, workers: int | None) -> None:
+        if method not in METHODS:
+            raise UserError(f"There is no method '{method}': choose from {', '.join(METHODS)}.")
+        if threshold is not None and rate is not None:
+            raise UserError("Give a threshold or a false-positive rate, not both.")
+        if not all(value is None or 0 <= value <= 1 for value in (threshold, rate)):
+            raise UserError("A threshold or a false-positive rate is a number from 0 to 1.")
+        if method == "svm":
+            require("sklearn", "svm")  # before the corpus is read, which may take long
+        self._method, self._threshold, self._rate = method, threshold, rate
+        self._workers = workers or usable_cores()
+        self._counts = Counts(Reading.PAPERS if method in PAPERS else Reading.ZONES)
+        self._denials: list[Example] = []
+
+    def add(self, examples: Iterable[Example]) -> None:
+        self._counts.add(self._affirmed(examples), self._workers)
+
+    def model(self) -> Model:
+        self._settle_denials()
+        targets = self._counts.targets()
+        model, held_out, training = self._fit()
+        model = model.with_thresholds(self._thresholds(model, held_out))
+        about = {
+            "pages": len(self._counts),
+            "pages_by_label": dict(zip(targets.labels, targets.sizes.tolist(), strict=True)),
+            "false_positive_rate": self._rate,
+            "training_confidence": histograms(training.scores, training.truth).tolist(),
+            "held_out": None,
+        }
+        if len(held_out.scores):
+            given = decisions(model.card, held_out.scores)
+            figures = measure(model.labels, held_out.scores, held_out.truth, given, held_out.weights)
+            about["held_out"] = msgspec.json.decode(msgspec.json.encode(figures))
+        return replace(model, arrays=model.arrays | {"sites": np.unique(self._counts.sites)}, about=about)
+
+    def _fit(self) -> Fitted:
+        self._counts.targets().require_several()
+        if self._method in PAPERS:
+            return exact.fit(self._method, self._counts)
+        if self._method == "svm":
+            return linear.fit("svm", self._counts, svm.estimates, svm.BLEND, threads=1)
+        return linear.fit("bayes", self._counts, bayes.estimates, bayes.BLEND, self._workers)
+
+    def _thresholds(self, model: Model, held_out: Scored) -> list[float]:
+        labels = len(model.labels)
+        if self._rate is None:
+            # Of two labels, one always reaches a half, and the model could never be unsure.
+            usual = 0.6 if labels == 2 and self._method not in PAPERS else 0.5
+            return [usual if self._threshold is None else self._threshold] * labels
+        if not held_out.truth.any(axis=0).all():
+            raise UserError("A false-positive rate is measured on held-out pages: each label needs at least two.")
+        return thresholds_for(held_out, self._rate, model.card.multi_label)
+
+    def _affirmed(self, examples: Iterable[Example]) -> Iterator[Example]:
+        for example in examples:
+            labels = tuple(label for label in example.labels if not label.startswith(DENIAL))
+            if len(labels) == len(example.labels):
+                yield example
+            elif labels:
+                yield msgspec.structs.replace(example, labels=labels)
+            else:
+                self._denials.append(example)
+
+    def _settle_denials(self) -> None:
+        """Give each page that only lacks a label the best of the others. A label unknown here teaches nothing."""
+        labels, denials, self._denials = self._counts.targets().labels, self._denials, []
+        denials = [example for example in denials if any(DENIAL + label in example.labels for label in labels)]
+        scorer = Scorer(self._fit().model) if denials and len(labels) > 2 else None
+        settled = []
+        for example in denials:
+            allowed = [label for label in labels if DENIAL + label not in example.labels] or [OTHER]
+            scores = scorer.score(document_of(example)).scores if scorer else {}
+            _, best = max((scores.get(label, 0), label) for label in allowed)
+            settled.append(msgspec.structs.replace(example, labels=(best,)))
+        self._counts.add(settled, self._workers)

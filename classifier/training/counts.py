@@ -1,0 +1,152 @@
+"""A corpus, parsed once and reduced to counts: the vocabulary stays in memory, the pages' counts go to disk."""
+
+import threading
+from array import array
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.corpus import page_of
+from classifier.document import Document, Example
+from classifier.errors import UserError
+from classifier.kernels import kernel
+from classifier.kernels.layout import KINDS, TEXT
+from classifier.parallel import in_order
+from classifier.tokens import Array, Reading, Tokeniser, index
+from classifier.training.blocks import Block, Spool
+from classifier.training.sites import identities, split
+
+BLOCK_FEATURES = 1 << 18
+
+
+def document_of(example: Example) -> Document:
+    content = example.content
+    return content if isinstance(content, Document) and content.url else page_of(example).document
+
+
+def labels_of(example: Example) -> tuple[str, ...]:
+    if not example.labels or not all(label.strip() for label in example.labels):
+        raise UserError(f"{example.source or 'An example'} has an empty label.")
+    return tuple(dict.fromkeys(example.labels))
+
+
+class _Counted(NamedTuple):
+    labels: tuple[str, ...]
+    site: int
+    text: int
+    words: int
+    keys: bytes  # bytes cross between processes much faster than arrays do
+    counts: bytes
+
+
+class Targets:
+    """The labels of each page. Pages share the few sets of labels that occur."""
+
+    def __init__(self, sets: list[tuple[str, ...]], set_of: Array) -> None:
+        self.labels = sorted({label for own in sets for label in own})
+        self._set_of = set_of
+        self._table = np.array([[label in own for label in self.labels] for own in sets], bool)
+
+    def of(self, pages: Array) -> Array:
+        """For each page and label, whether it has that label."""
+        return np.asarray(self._table[self._set_of[pages]])
+
+    def shares(self, pages: Array) -> Array:
+        """A page with several labels is divided between them."""
+        own = self.of(pages)
+        return np.asarray(own / own.sum(axis=1, keepdims=True))
+
+    @property
+    def first(self) -> Array:
+        return np.asarray(self._table.argmax(axis=1)[self._set_of])
+
+    @property
+    def sizes(self) -> Array:
+        return np.asarray(np.bincount(self._set_of, minlength=len(self._table)) @ self._table)
+
+    def require_several(self) -> None:
+        if not self.labels:
+            raise UserError("The corpus has no examples.")
+        if len(self.labels) == 1:
+            raise UserError(f"The corpus has only one label, '{self.labels[0]}': training needs at least two.")
+
+
+class Counts:
+    """What is added in parts, or on any number of cores, comes out the same as if it had been added at once."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.size = 0  # of the vocabulary, whose rows are in order of first appearance
+        self._keys = np.zeros(0, np.uint64)
+        self._slots = np.zeros((0, 2), np.uint64)
+        self._spool = Spool()
+        self._sets: dict[tuple[str, ...], int] = {}
+        self._pages = array("Q")  # four numbers each
+        self._local = threading.local()
+
+    def __len__(self) -> int:
+        return len(self._pages) // 4
+
+    @property
+    def keys(self) -> Array:
+        return self._keys[: self.size]
+
+    @property
+    def sites(self) -> Array:
+        return self._column(0)
+
+    @property
+    def words(self) -> Array:
+        return self._column(2).astype(np.int64)
+
+    def targets(self) -> Targets:
+        return Targets(list(self._sets), self._column(3).astype(np.int64))
+
+    def folds(self, number: int) -> Array:
+        return split(self.sites, self._column(1), self.targets().first, number)
+
+    def blocks(self) -> Iterator[Block]:
+        return self._spool.blocks()
+
+    def add(self, examples: Iterable[Example], workers: int | None = None) -> None:
+        waiting: list[_Counted] = []
+        features = 0
+        for page in in_order(self._count, examples, workers):
+            waiting.append(page)
+            features += len(page.keys) // 8 + 1
+            if features >= BLOCK_FEATURES:
+                self._store(waiting)
+                waiting, features = [], 0
+        if waiting:
+            self._store(waiting)
+
+    def _column(self, number: int) -> Array:
+        return np.array(self._pages[number::4], np.uint64)
+
+    def _count(self, example: Example) -> _Counted:
+        if not hasattr(self._local, "tokeniser"):
+            self._local.tokeniser = Tokeniser(self.reading)
+        labels, document = labels_of(example), document_of(example)
+        features = self._local.tokeniser.features(document)
+        words = int(np.count_nonzero(features & np.uint64(KINDS - 1) == TEXT))
+        keys, counts = np.unique(features, return_counts=True)
+        return _Counted(labels, *identities(document), words, keys.tobytes(), counts.astype(np.float32).tobytes())
+
+    def _store(self, pages: list[_Counted]) -> None:
+        rows = self._number(np.frombuffer(b"".join(page.keys for page in pages), np.uint64))
+        offsets = np.cumsum([0, *(len(page.keys) // 8 for page in pages)])
+        counts = np.frombuffer(b"".join(page.counts for page in pages), np.float32)
+        self._spool.append(Block(np.arange(len(self), len(self) + len(pages)), offsets, rows, counts))
+        for page in pages:
+            self._pages.extend((page.site, page.text, page.words, self._sets.setdefault(page.labels, len(self._sets))))
+
+    def _number(self, keys: Array) -> Array:
+        if self.size + len(keys) >= len(self._keys):
+            self._slots = index(self.keys, np.arange(self.size, dtype=np.int32), self.size + len(keys))
+            self._keys = np.resize(self.keys, len(self._slots) // 2)
+        rows = np.empty(len(keys), np.int32)
+        self.size = kernel("tokens", "number")(
+            self._slots, len(self._slots) - 1, self._keys, self.size, keys, rows, len(keys)
+        )
+        return rows

@@ -1,0 +1,63 @@
+"""What a method says of pages whose sites it was not trained on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.model import Model
+from classifier.tokens import Array
+from classifier.training.counts import Counts
+
+FOLDS = 5
+TRAINING_SAMPLE = 5000
+MOST_SCORES = 120_000  # pages times labels
+FEWEST_PAGES = 10  # of a label, whatever that comes to
+
+
+class Scored(NamedTuple):
+    scores: Array  # by page and label
+    truth: Array  # likewise
+    weights: Array  # how many pages of the corpus each stands for
+
+
+class Fitted(NamedTuple):
+    model: Model
+    held_out: Scored
+    training: Scored  # a sample of the pages that it was trained on
+
+
+def spread(pages: int) -> Array:
+    """The numbers of a sample of the training pages."""
+    return np.arange(0, pages, 1 + pages // TRAINING_SAMPLE)
+
+
+def sample(counts: Counts, folds: Array) -> tuple[Array, Array]:
+    """The pages to hold out in turn, and how many each stands for. In a large corpus, common labels are thinned."""
+    first = counts.targets().first
+    labels, sizes = np.unique(first, return_counts=True)
+    most = int(sizes.max())
+    while most > FEWEST_PAGES and np.minimum(sizes, most).sum() * len(labels) > MOST_SCORES:
+        most = most * 9 // 10
+    weights = np.zeros(len(first))
+    for label in labels:
+        own = np.flatnonzero(first == label)
+        if len(np.unique(folds[own])) > 1:  # or there would be nothing left to learn it from
+            chosen = np.random.default_rng(0).choice(own, most, replace=False) if len(own) > most else own
+            weights[chosen] = len(own) / len(chosen)
+    pages = np.flatnonzero(weights)
+    return pages, weights[pages]
+
+
+def thresholds_for(held_out: Scored, rate: float, multi_label: bool) -> list[float]:
+    """For each label, the lowest threshold that gives it to no more than `rate` of the pages that lack it."""
+    scores, truth, weights = held_out
+    if not multi_label:
+        scores = np.where(scores == scores.max(axis=1, keepdims=True), scores, 0)
+    thresholds = []
+    for own, chances in zip(truth.T, scores.T, strict=True):
+        order = np.argsort(-chances[~own], kind="stable")
+        wrong = weights[~own][order].cumsum()
+        allowed = np.searchsorted(wrong, rate * weights[~own].sum() + 1e-9, side="right")
+        first_refused = chances[~own][order[allowed]] if allowed < len(order) else 0.0
+        thresholds.append(min(1.0, float(np.nextafter(first_refused, 2))))
+    return thresholds
