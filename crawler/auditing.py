@@ -89,8 +89,8 @@ class AuditPlan:
             near = difflib.get_close_matches(self._follow.lower(), labels, 1)
             hint = f"did you mean '{near[0]}'?" if near else f"it has {', '.join(labels)}."
             raise UserError(f"The model has no label '{self._follow}' to follow: {hint}")
-        sql = """UPDATE targets SET listed_in = ?, status = iif((SELECT transient FROM visits WHERE id = visit), 1, status)
-            WHERE depth > 0 AND status != 0"""
+        sql = """UPDATE targets SET listed_in = ?,
+            status = iif((SELECT transient FROM visits WHERE id = visit), 1, status) WHERE depth > 0 AND status != 0"""
         await writer.change(sql, writer.crawl)
 
     async def add(self, entries: Sequence[Entry]) -> None:

@@ -121,8 +121,8 @@ class Crawl:
             async for entry in self._entries:
                 channel.entries.append(entry)
                 await asyncio.sleep(0)
-                while len(channel.entries) >= INLET:  # noqa: ASYNC110, the room is made by another thread
-                    await asyncio.sleep(POLL_SECONDS)
+                while len(channel.entries) >= INLET:
+                    await asyncio.to_thread(self._engine.pause)
             channel.input_ended = True
         else:
             entries = iter(self._entries)

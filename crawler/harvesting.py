@@ -23,7 +23,8 @@ from crawler.store.writer import Writer
 Source = str | PathLike[str]
 UNLIMITED = 1 << 30
 _ADD_LISTING = """INSERT INTO listings SELECT id, ?, ?, ?, ?, ? FROM targets WHERE site = ? AND kind = 0
-    ON CONFLICT DO UPDATE SET title = excluded.title, description = excluded.description, listed_in = excluded.listed_in"""
+    ON CONFLICT DO UPDATE
+    SET title = excluded.title, description = excluded.description, listed_in = excluded.listed_in"""
 # Category pages go before every site, so that the walk, which is one page a second, is never kept waiting.
 _ADD_CATEGORY = """INSERT INTO targets (site, kind, host, origin, depth, priority, status, listed_in)
     VALUES (?, 1, ?, ?, ?, ? - (1 << 31), ?, 0) ON CONFLICT DO UPDATE SET status = excluded.status WHERE status = 0"""
@@ -166,11 +167,17 @@ class HarvestPlan:
             if visit.state is State.SCORED:
                 await self.add(list(self.chosen(visit.listings)))
                 root = job.root if job.depth else listings.canonical(visit.url or job.root)
-                await self._add_categories([(url, root, job.depth + 1) for url in visit.subcategories])
+                below = [url for url, category in visit.subcategories.items() if self._leads_on(category)]
+                await self._add_categories([(url, root, job.depth + 1) for url in below])
             elif not job.depth or visit.state is State.CHALLENGE:
                 raise UserError(f"The directory page {job.site} cannot be read: {(visit.reason or '').rstrip('.')}.")
             else:
                 self._notify(f"The category {job.site} was not read: {(visit.reason or '').rstrip('.')}.")
+
+    def _leads_on(self, category: str) -> bool:
+        """Whether a category is in a branch that was asked for, or on the way to one."""
+        branches = self._manifest["categories"]
+        return in_branches(category, branches) or any(in_branches(branch, [category]) for branch in branches)
 
     async def _add_categories(self, found: list[tuple[str, str, int]]) -> None:
         rows = [

@@ -61,7 +61,7 @@ class Visit(Struct, array_like=True, gc=False):
     behind_filter: bool = False  # the resolver applies one of our lists
     leads: dict[str, float] = {}  # hosts to follow, with their promise
     listings: list[Entry] = []
-    subcategories: list[str] = []
+    subcategories: dict[str, str] = {}  # by URL
 
 
 class Paused(Struct, frozen=True, array_like=True, gc=False):

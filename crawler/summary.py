@@ -47,8 +47,8 @@ def _common(run: Run, seconds: float) -> Iterator[str]:
     states: Counter[str] = Counter()
     fresh: Counter[str] = Counter()
     behind_list = 0
-    sql = f"""SELECT {SHOWN_STATE}, t.done_in = :crawl, v.ip IS NULL, count(*), sum(v.reason LIKE '%bayescrawl blocklist%')
-        {_LISTED} {VERDICT} WHERE {_TODAY} GROUP BY 1, 2, 3"""
+    sql = f"""SELECT {SHOWN_STATE}, t.done_in = :crawl, v.ip IS NULL, count(*),
+        sum(v.reason LIKE '%bayescrawl blocklist%') {_LISTED} {VERDICT} WHERE {_TODAY} GROUP BY 1, 2, 3"""
     for state, is_fresh, unresolved, count, hinted in run.query(sql, crawl=run.meta["crawl"]):
         states[state] += count
         if is_fresh:

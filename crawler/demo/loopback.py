@@ -11,6 +11,8 @@ import zlib
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Self, TypeVar
 
+import uvloop
+
 NETWORK = "127.64.0.0/10"
 NXDOMAIN, SERVFAIL, REFUSED = 3, 2, 5
 T = TypeVar("T")
@@ -49,7 +51,7 @@ class Loopback:
     """Servers on a thread of their own, for as long as the `with` block lasts."""
 
     def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
+        self._loop = uvloop.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._open: list[Any] = []
 

@@ -8,9 +8,8 @@ from crawler.store.writer import Writer
 
 async def requeue(writer: Writer, settings: Settings) -> float:
     """Returns the moment before which visits read less than this crawl wants, and so cannot be revalidated."""
-    await writer.change(
-        "UPDATE targets SET status = 1, due = 0, trail = NULL, waits_for = NULL WHERE status = 2 OR status = 1 AND due > 0"
-    )
+    interrupted = "status = 2 OR status = 1 AND due > 0"
+    await writer.change(f"UPDATE targets SET status = 1, due = 0, trail = NULL, waits_for = NULL WHERE {interrupted}")
     before = writer.meta.get("reading")
     reading = {"pages": settings.pages, "keep_raw": settings.keep_raw, "follow": settings.follow}
     await writer.remember("reading", reading)

@@ -26,7 +26,7 @@ from crawler.visit.courier import Courier, Trail
 from crawler.visit.host import HostMemory
 from crawler.visit.site import visit_site
 
-_order, _trail, _memory = (Decoder(kind).decode for kind in (Order, Trail, HostMemory))
+_order, _trail, _memory = Decoder(Order).decode, Decoder(Trail).decode, Decoder(HostMemory).decode
 
 
 class Worker:

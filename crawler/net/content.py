@@ -7,6 +7,7 @@ import zstandard
 from isal import isal_zlib
 
 _STEP = 1024
+_DAMAGE: type[Exception] = isal_zlib.error  # type: ignore[assignment]
 
 
 def decoded(body: bytes, encoding: str, cap: int) -> bytes:
@@ -27,11 +28,11 @@ def decoded(body: bytes, encoding: str, cap: int) -> bytes:
 
 
 def _inflated(body: bytes, window: int, cap: int) -> bytes:
-    with suppress(isal_zlib.error):
+    with suppress(_DAMAGE):
         return isal_zlib.decompressobj(window).decompress(body, cap)
     # An error discards the output of its own call, so go again in steps and keep what came before the damage.
     stream, salvaged = isal_zlib.decompressobj(window), bytearray()
-    with suppress(isal_zlib.error):
+    with suppress(_DAMAGE):
         for at in range(0, len(body), _STEP):
             if len(salvaged) < cap:
                 salvaged += stream.decompress(body[at : at + _STEP], cap - len(salvaged))

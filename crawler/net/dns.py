@@ -19,6 +19,13 @@ STRIKES = 3
 # How long a resolver that has been answering may refuse or stay silent. Pi-hole refuses until its minute is over.
 PATIENCE = {codes.ARES_EREFUSED: 70, codes.ARES_ETIMEOUT: 15, codes.ARES_ECONNREFUSED: 15}
 FIRST_PATIENCE = 5
+_CAUSES = {
+    codes.ARES_ENODATA: "it has no address",
+    codes.ARES_ESERVFAIL: "the resolver answered SERVFAIL",
+    codes.ARES_EREFUSED: "the resolver answered REFUSED",
+    codes.ARES_ETIMEOUT: "the resolver did not answer",
+    codes.ARES_ECONNREFUSED: "the resolver cannot be reached",
+}
 _NOSORT = 1 << 7  # c-ares would otherwise open a socket to each address in order to rank them
 
 
@@ -38,9 +45,6 @@ class Resolver:
     def struggling(self) -> bool:
         return self.pacer.backlog > 1 or (self._probe is not None and not self._probe.done())
 
-    async def close(self) -> None:
-        await self._ares.close()
-
     async def lookup(self, name: str) -> list[str]:
         """The name's IPv4 addresses or, if it has none, its IPv6 ones. Raises a Failure."""
         code, addresses = await self._insist(name, socket.AF_INET)
@@ -50,7 +54,7 @@ class Resolver:
             return addresses
         if code == codes.ARES_ENOTFOUND:
             raise Failure(Miss(State.NXDOMAIN, f"the name {name} does not exist", Stage.NO_NAME))
-        cause = "it has no address" if code == codes.ARES_ENODATA else codes.strerror(code)
+        cause = _CAUSES.get(code) or str(codes.strerror(code))
         raise Failure(Miss(State.UNREACHABLE, f"looking up {name} failed: {cause}", Stage.LOOKUP))
 
     async def applies_our_list(self) -> bool:

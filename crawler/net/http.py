@@ -7,24 +7,21 @@ import socket
 import ssl
 import time
 from contextvars import ContextVar
-from functools import cached_property, partial
+from functools import cached_property
 from importlib.metadata import version
-from typing import Any
 
 import aiohttp
 import yarl
 from aiohttp.abc import AbstractResolver, ResolveResult
-from aiohttp.client_proto import ResponseHandler
-from aiohttp.http_parser import HttpResponseParserPy
 
 from classifier.page import MAX_PAGE_BYTES
 from classifier.state import State
+from crawler.net.lenient import HEADER_LIMITS, make_lenient
 from crawler.net.reply import Failure, Miss, Overload, Reply, Stage
 from crawler.net.urls import Url
 from crawler.settings import PRODUCT, Settings
 
 TIMED_OUT = "timed out"
-_HEADER_LIMITS: dict[str, Any] = {"max_line_size": 65536, "max_field_size": 65536, "max_headers": 512}
 _NEVER_PAGES = (b"image/", b"video/", b"audio/", b"application/pdf", b"application/zip")
 _OUR_FAULT = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRINUSE}
 _address: ContextVar[str] = ContextVar("address")
@@ -48,30 +45,13 @@ class _CheckedAddress(AbstractResolver):
         """There is nothing to release."""
 
 
-class _LenientHandler(ResponseHandler):
-    """Parses with aiohttp's Python parser, which accepts stray bytes and repeated headers."""
-
-    def set_response_params(self, **options: Any) -> None:
-        super().set_response_params(**options)
-        self._parser = HttpResponseParserPy(  # type: ignore[assignment]
-            self,
-            self._loop,
-            self._read_bufsize,
-            payload_exception=aiohttp.ClientPayloadError,
-            read_until_eof=True,
-            auto_decompress=False,
-            **_HEADER_LIMITS,
-        )
-
-
 class Client:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._verifying = ssl.create_default_context()
         self._verifying.verify_flags &= ~ssl.VERIFY_X509_STRICT  # stricter than browsers, and only in newer Pythons
         self._strict = self._session()
-        self._lenient = self._session()
-        self._lenient.connector._factory = partial(_LenientHandler, loop=asyncio.get_running_loop())  # type: ignore[union-attr]
+        self._lenient = make_lenient(self._session())
 
     def _session(self) -> aiohttp.ClientSession:
         contact = f" (+{self._settings.contact})" if self._settings.contact else ""
@@ -94,7 +74,7 @@ class Client:
                 "Accept-Encoding": "gzip",
                 "Accept-Language": "en,*;q=0.5",
             },
-            **_HEADER_LIMITS,
+            **HEADER_LIMITS,
         )
 
     @cached_property
@@ -107,14 +87,10 @@ class Client:
         context.options |= getattr(ssl, "OP_LEGACY_SERVER_CONNECT", 4)  # the name is new in Python 3.12
         return context
 
-    async def close(self) -> None:
-        await self._strict.close()
-        await self._lenient.close()
-
     async def get(self, url: Url, address: str, headers: dict[str, str], *, verify: bool, lenient: bool) -> Reply:
         """Raises a Failure or an Overload. A body that breaks off is returned as far as it got."""
         _address.set(address)
-        session = self._lenient if lenient else self._strict
+        session, headers = (self._lenient, headers | {"Connection": "close"}) if lenient else (self._strict, headers)
         context = self._verifying if verify else self._permissive
         href, response, cut = url.href, None, ""
         chunks: list[bytes] = []

@@ -34,8 +34,8 @@ def members(manifest: Mapping[str, Any]) -> str:
         SELECT j.id, dense_rank() OVER (PARTITION BY {group_of(manifest)} ORDER BY j.priority, j.id) AS place
         FROM judged j JOIN listings l ON l.target = j.id AND l.label != '' WHERE j.left_out IS NULL),
     members AS (
-        SELECT id, coalesce(left_out, iif(id IN (SELECT id FROM places WHERE place <= {int(quota)}), NULL, 'over_quota'))
-            AS left_out FROM judged)"""
+        SELECT id, iif(id IN (SELECT id FROM places WHERE place <= {int(quota)}), NULL,
+            coalesce(left_out, 'over_quota')) AS left_out FROM judged)"""
 
 
 def draw(site: str, seed: int) -> int:

@@ -22,8 +22,8 @@ from crawler.store.layout import DATABASE, check_format, is_run, unpack_document
 VERDICT = "LEFT JOIN verdicts d ON d.text = v.text AND d.model = :model"
 SHOWN_STATE = "iif(v.state = 'scored' AND NOT d.readable, 'unsupported_language', v.state)"
 _ROW = f"""t.site, coalesce(t.input, t.site), coalesce(t.hits, t.rank), t.origin, v.url, v.redirects, v.offsite, v.ip,
-    v.tls_valid, v.language, {SHOWN_STATE}, v.reason, v.http_status, v.title, v.time, v.self_label, d.scores, d.evidence,
-    (SELECT json_group_array(json_array(category, label, title, description)) FROM
+    v.tls_valid, v.language, {SHOWN_STATE}, v.reason, v.http_status, v.title, v.time, v.self_label, d.scores,
+    d.evidence, (SELECT json_group_array(json_array(category, label, title, description)) FROM
         (SELECT * FROM listings WHERE target = t.id ORDER BY label = '', category, label))"""
 _STATES = {state.value: state for state in State}
 

@@ -25,8 +25,8 @@ _AS_BEFORE = "text, state, reason, http_status, title, language, self_label, eta
 _LAST_FAILURE = """SELECT t.id, v.state FROM json_each(?) j CROSS JOIN targets t ON t.id = j.value
     JOIN visits v ON v.id = t.visit WHERE v.transient AND v.time > ?"""
 _EVER_ANSWERED = "SELECT 1 FROM visits WHERE target = ? AND (ip IS NOT NULL OR state = 'filtered') LIMIT 1"
-_LIST = """INSERT INTO targets (site, host, input, rank, hits, priority, status, listed_in) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-    ON CONFLICT DO UPDATE SET
+_LIST = """INSERT INTO targets (site, host, input, rank, hits, priority, status, listed_in)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
         hits = iif(listed_in = excluded.listed_in, coalesce(hits + excluded.hits, hits, excluded.hits),
                    coalesce(excluded.hits, hits)),
         rank = iif(listed_in = excluded.listed_in, coalesce(rank, excluded.rank), coalesce(excluded.rank, rank)),

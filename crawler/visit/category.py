@@ -3,6 +3,7 @@
 from classifier.state import State
 from crawler.messages import Job, Visit
 from crawler.net.urls import Url
+from crawler.sources.categories import levels_of
 from crawler.sources.listings import UnknownLayout, read_category, within
 from crawler.visit.browser import Browser, body_of
 from crawler.visit.findings import recorded
@@ -32,5 +33,11 @@ async def visit_category(job: Job, root: str, browser: Browser) -> Visit:
         visit.reason, visit.transient = str(error), True
     else:
         visit.state, visit.reason, visit.transient = State.SCORED, None, False
-        visit.listings, visit.subcategories = page.entries, page.subcategories
+        visit.listings = page.entries
+        visit.subcategories = {link: _category_of(link, landing.url, page.category) for link in page.subcategories}
     return visit
+
+
+def _category_of(link: str, parent: Url, category: str) -> str:
+    own, below = (levels_of(url.path.partition("?")[0]) for url in (parent, Url.parse(link)))
+    return "/".join([category or "Top", *below[len(own) :]])

@@ -57,7 +57,7 @@ def openings(site: str) -> list[Url]:
 
 async def _find_home(browser: Browser, ways_in: list[Url]) -> Landing:
     """The first landing that settles the matter, or else the one that got furthest."""
-    tried = []
+    tried: list[Landing] = []
     for url in ways_in:
         if url.host != ways_in[0].host and any(landing.page and not finding(landing) for landing in tried):
             break

@@ -1,0 +1,89 @@
+"""The gaps that servers see. Each test asserts that the crawler waited long enough, never that it was quick."""
+
+import time
+from collections import Counter
+from itertools import pairwise
+
+import crawler
+from crawler.net.pacing import ADDRESS_RATE
+from tests.web import REFUSED, page, redirect, reply, robots
+
+
+def gaps(times):
+    return [later - earlier for earlier, later in pairwise(sorted(times))]
+
+
+def states(web, sites, **options):
+    return [row.state for row in crawler.audit(sites, **{**web.settings, "workers": 2, **options})]
+
+
+def test_requests_to_a_host_are_a_second_apart_and_robots_is_read_once(web):
+    web.add("one.test", {f"/{n}": page() for n in range(4)})
+    assert states(web, [f"http://one.test/{n}" for n in range(4)]) == ["scored"] * 4
+    assert min(gaps(web.times("one.test"))) >= 1
+    assert web.paths("one.test").count("/robots.txt") == 1
+
+
+def test_a_host_that_many_redirect_to_keeps_its_crawl_delay_across_workers(web):
+    web.add("hub.test", {"/robots.txt": robots("User-agent: *\nCrawl-delay: 0.4"), "/": page()})
+    spokes = [web.add(f"spoke-{n}.test", redirect("http://hub.test/")) for n in range(8)]
+    assert states(web, ["hub.test", *spokes], delay=0.1) == ["scored"] * 9
+    assert min(gaps(web.times("hub.test"))) >= 0.4
+    assert all(web.paths(spoke) == ["/robots.txt", "/"] for spoke in spokes)
+
+
+def test_a_crowded_host_and_a_crowded_address_hold_up_nothing_behind_them(web):
+    web.add("one.test", {f"/{n}": page() for n in range(2000)})
+    crowd = [web.add(f"tenant-{n}.test") for n in range(1000)]
+    web.names |= dict.fromkeys(crowd, "127.64.0.9")
+    rest = {web.add(f"other-{n}.test") for n in range(30)}
+    seen = 0
+    for row in crawler.audit(
+        [*(f"http://one.test/{n}" for n in range(2000)), *crowd, *rest], workers=2, **web.settings
+    ):
+        rest.discard(row.site)
+        seen += 1
+        if not rest and seen > 50:
+            break
+    assert seen < 500
+    times = [request.time for request in web.requests if request.host.startswith("tenant")]
+    assert len(times) <= ADDRESS_RATE * (max(times) - min(times)) + 6
+
+
+def test_every_host_on_a_crowded_address_gets_its_turn(web):
+    crowd = [web.add(f"tenant-{n}.test") for n in range(30)]
+    web.names |= dict.fromkeys(crowd, "127.64.0.9")
+    assert states(web, [f"http://{site}/" for site in crowd]) == ["scored"] * 30
+    assert len(web.requests) == 60
+
+
+def test_the_rate_holds_for_all_workers_together(web):
+    urls = [web.direct(f"site-{n}.test") for n in range(20)]
+    assert states(web, urls, rate=10, proxy=None) == ["scored"] * 20
+    times = [request.time for request in web.requests]
+    assert max(times) - min(times) >= (len(times) - 3) / 10
+
+
+def test_retry_after_is_honoured(web):
+    replies = [page(), reply("", "Retry-After: 3", status=429)]
+    web.add("busy.test", lambda request, stream: replies.pop())
+    assert states(web, ["busy.test"]) == ["scored"]
+    assert gaps(web.times("busy.test"))[0] >= 3
+
+
+def test_a_resolver_that_limits_its_rate_costs_no_site(web):
+    asked = Counter()
+
+    def limited(name):
+        window = time.monotonic() // 3
+        asked[window] += 1
+        return REFUSED if asked[window] > 40 else web.default_zone(name)
+
+    web.zone = limited
+    assert states(web, [web.add(f"site-{n}.test") for n in range(100)]) == ["scored"] * 100
+    assert max(asked.values()) > 40
+
+
+def test_a_name_that_alone_is_refused_is_unreachable(web):
+    web.names["odd.test"] = REFUSED
+    assert sorted(states(web, ["odd.test", web.add("fine.test")])) == ["scored", "unreachable"]

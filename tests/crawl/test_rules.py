@@ -1,0 +1,75 @@
+"""The parts of a visit that do no I/O."""
+
+import base64
+import json
+
+import pytest
+
+from crawler.net.guard import Guard
+from crawler.net.reply import Failure
+from crawler.settings import Settings
+from crawler.sites import parse_site
+from crawler.visit.robots import Rules
+from tests.support import shared
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        (" Example.TEST. ", "example.test"),
+        ("https://example.test/#top", "example.test"),
+        ("bücher.test", "xn--bcher-kva.test"),
+        ("example.test:8080", "example.test:8080"),
+        ("example.test/A b", "https://example.test/A%20b"),
+        ("HTTP://me:pw@example.test:80/a/../b?c", "http://example.test/b?c"),
+        ("2001:db8::1", "[2001:db8::1]"),
+    ],
+)
+def test_normal_form(typed, name):
+    assert parse_site(typed).name == name
+    assert parse_site(name).name == name
+
+
+@pytest.mark.parametrize(
+    "typed", ["", "a b.test", "ftp://a.test/", "me@a.test", "a..test", "a!.test", "x" * 64 + ".test"]
+)
+def test_not_a_site(typed):
+    with pytest.raises(ValueError, match=r"\w"):
+        parse_site(typed)
+
+
+@pytest.mark.parametrize(
+    "address",
+    "127.0.0.1 10.0.0.1 172.16.0.1 192.168.0.1 169.254.1.1 100.64.0.1 192.0.0.8 224.0.0.1 255.255.255.255 ::1 "  # noqa: SIM905
+    "fe80::1 fec0::1 fd00::1 ff02::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1::1 ::a00:1".split(),
+)
+def test_non_public_addresses_are_refused(address):
+    with pytest.raises(Failure) as refusal:
+        Guard(Settings()).permitted("a.test", [address])
+    assert refusal.value.miss.state == "refused_address"
+
+
+def test_a_name_with_both_kinds_of_address_keeps_the_permitted_ones_unless_a_proxy_would_choose():
+    addresses, allowed = ["10.0.0.1", "127.64.0.1"], ("127.64.0.0/10",)
+    assert Guard(Settings(allow_net=allowed)).permitted("a.test", addresses) == ["127.64.0.1"]
+    with pytest.raises(Failure):
+        Guard(Settings(allow_net=allowed, proxy="http://127.0.0.1:1")).permitted("a.test", addresses)
+
+
+@pytest.mark.parametrize(("agent", "allowed"), [("BayesCrawl/2.0", False), ("bayes", True), ("bayescrawler", True)])
+def test_robots_match_the_whole_product_token(agent, allowed):
+    assert Rules(f"User-agent: {agent}\rDisallow: /".encode()).allows("http://a.test/") is allowed
+
+
+def test_robots_conformance():
+    """The exceptions are those that docs/crawling.md names."""
+    cases = json.loads(shared("data/conformance/robots-cases.json").read_text())
+    standard = [case for case in cases if case["type"] == "STANDARD"]
+    wrong = [
+        case
+        for case in standard
+        if Rules(base64.b64decode(case["robotstxt_b64"]), case["useragent"]).allows(case["url"]) != case["allowed"]
+    ]
+    itself = [case for case in wrong if case["url"].endswith("/robots.txt")]
+    escapes = [case for case in wrong if "non-ascii-paths" in case["file"]]
+    assert (len(standard), len(wrong), len(itself), len(escapes)) == (378, 7, 4, 3)
