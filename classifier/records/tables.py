@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from itertools import chain
 from typing import Any
@@ -17,7 +18,8 @@ MAX_TITLE_LINES = 50
 _SECOND_THOUGHTS = 3  # lines to look on for a better header, after one with a single known name
 _JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
 _JSON_DOCUMENT = re.compile(r"\s*(?:\[\s*(?:\{|$)|\{\s*$)")
-_REMARKS = ("#", "```")
+_REMARKS = ("#", "//", "```")
+_ADDRESSES = ("file", "url")  # these must stay as they are spelt
 
 
 class NoHeader(UserError):
@@ -33,7 +35,8 @@ def table(source: Source, columns: Collection[str]) -> Iterator[Record]:
     found, passed_over = False, False
     for part in parts(source):
         try:
-            yield from _records(part, known)
+            for number, record in _records(part, known):
+                yield number, {key: _composed(key, value) for key, value in record.items()}
             found = True
         except NoHeader:
             if not part.is_sheet:  # a workbook may have a cover or notes
@@ -41,6 +44,10 @@ def table(source: Source, columns: Collection[str]) -> Iterator[Record]:
             passed_over = True
     if passed_over and not found:
         raise _no_header(name_of(source), known)
+
+
+def _composed(key: str, value: str) -> str:
+    return value if key in _ADDRESSES else unicodedata.normalize("NFC", value)
 
 
 def is_json(line: str) -> bool:

@@ -117,7 +117,7 @@ class _Reading:
     def __init__(self, source: Source, depth: int | None, column: str | None) -> None:
         self.source, self.depth, self.column = source, depth, column
         self.is_folder = str(source) != "-" and Path(source).is_dir()
-        self.excuse = "it has no category page, dump, labelled table or <label>/domains file in it"
+        self.excuse = "it is empty, or holds no category page, dump, labelled table or <label>/domains file"
         self.has_pages = False
 
     def batches(self) -> Iterator[Iterable[Entry]]:

@@ -26,7 +26,7 @@ _DEFAULT = {"Top": _OWN_NAME, "Top/Regional": "", "Top/World": ""}
 _PREFIX_HEADINGS = ("prefix", "category", "category prefix", "category_prefix", "path", "branch")
 _LEFT_OUT = {"-", "–", "—", "null"}
 # A comma before an underscore is part of a category's name.
-_SEPARATOR = re.compile(r'\t|\s*(?:[-=]>|→|=|;|\|)|,(?!_)(?=(?:[^"]*"[^"]*")*[^"]*$)|"\s*:|:\s+(?=[^:]*$)| {2,}')
+_SEPARATOR = re.compile(r'\t|\s*(?:[-=]>|→|=|;|\|)|,(?!_)(?=(?:[^"]*"[^"]*")*[^"]*$)|"\s*:|:\s+(?=[^:]*$)')
 
 
 class LabelMap:
@@ -149,7 +149,7 @@ def _plain_rules(found: list[Line], name: str) -> Iterator[Rule]:
     begun = False
     for number, cells in rows:
         if len(cells) == 1 and " " in cells[0]:
-            if not has_separators:
+            if not has_separators or re.search(r"  \S+$| -$", cells[0]):
                 cells = cells[0].rsplit(None, 1)
             elif begun or "/" in cells[0]:
                 raise UserError(f"{name}, line {number} has no separator: put a tab or a comma before the label.")

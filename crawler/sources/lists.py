@@ -101,13 +101,19 @@ def _read_part(
     filled = [line for _, line in head if trimmed(line)]
     if filled and _MARKUP.match(filled[0]):
         raise UserError(f"{part.name} is a web page or XML, not a list of sites.")
-    if filled and not is_json(filled[0]) and sum(map(is_log_line, filled)) * 2 >= len(filled):
+    if _is_log(filled):
         return tally.count(lines, part.name)
     shape = sheets.shape_of(head, column)
     if table := table_in(part, head, lines, shape):
         columns = sheets.columns_of(table.header, table.sample, column, part.name)
         return map(itemgetter(0), sheets.read_rows(table.rows, table.header, columns, part.name))
     return read_rules(sheets.without_titles(lines, shape) if shape.titles else lines, part.name)
+
+
+def _is_log(lines: list[str]) -> bool:
+    listing = [line for line in lines if not is_log_line(line)]
+    logged = len(lines) - len(listing)
+    return logged > 0 and logged >= sum(map(sheets.has_site, listing))
 
 
 def table_in(part: Part, head: list[Line], lines: Iterator[Line], shape: sheets.Shape) -> Table | None:

@@ -27,7 +27,9 @@ _LOG_LINE = re.compile(
     r'|\S+ \S+ \S+ \[\d\d/\w{3}/\d{4}:[^\]]*\] "'  # the common format
     r"|(?:Logs begin|Journal begins|Boot) .* --$)"
 )
-_NOT_A_SITE = re.compile(r"(?:^|\.)(?:in-addr|ip6)\.arpa$|^_[^.]*\._|^_dns\.|^$|^<")  # reverse and service lookups
+_NOT_A_SITE = re.compile(
+    r"(?:^|\.)(?:in-addr|ip6)\.arpa$|(?:^|\.)_(?:tcp|udp|dns)\.|^$|^<"
+)  # reverse and service lookups
 
 
 def is_log_line(line: str) -> bool:
@@ -74,4 +76,4 @@ class Tally:
 
 def _is_chatter(line: str) -> bool:
     """A quick test for most of a dnsmasq log, which is the answers, and for blank lines and comments."""
-    return ("dnsmasq" in line and "query[" not in line) or line.lstrip()[:1] in ("", "#") or line.startswith("```")
+    return ("dnsmasq[" in line and "query[" not in line) or line.lstrip()[:1] in ("", "#") or line.startswith("```")

@@ -9,20 +9,27 @@ from collections.abc import Callable, Iterable, Iterator
 from classifier.records.text import NOT_UTF8, Line
 from crawler.canary import CANARY
 from crawler.sites import Entry
-from crawler.sources.names import is_ip, looks_like_site
+from crawler.sources.logs import is_log_line
+from crawler.sources.names import looks_like_site
 
-COMMENTS = ("#", "!", "//", "```")
+MAX_ENTRY = 32_000
+_COMMENTS = ("#", "!", "//", "```")
 
-_NAME = r"[a-z0-9][a-z0-9_.-]*"
-_COMMON = re.compile(rf"({_NAME})|(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]({_NAME})|\|\|({_NAME})\^")
+_NAME = r"[a-zA-Z0-9][a-zA-Z0-9_.-]*"
+_COMMON = re.compile(  # the usual spelling of each format, read with one match; the first two have no syntax to show
+    rf"({_NAME}[a-zA-Z]|https?://[!$-~]*[a-zA-Z0-9/])|(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]({_NAME})|\|\|({_NAME})\^"
+    rf'|\.({_NAME})|local=/({_NAME})/|local-zone: "({_NAME})\." always_nxdomain|(?:\*\.)?({_NAME}) CNAME \.'
+)
+_HOSTS_GROUP = 2
 _BLANKS = " \t\xa0\u3000\u200b\ufeff\0\x1a"
 _TRAILING_COMMENT = re.compile(r"\s(?:#|;|//|!\s).*")
 _NO_ENTRY = re.compile(
-    r"@@|\[.*\]$(?<![0-9a-f:]\])|\[(?:adblock|ublock|adguard)|[-=_*]{3,}$|sep=.?$"  # exceptions, headings, rulers
-    r"|[^\s/]*#[@?$%]{0,2}#\S|[^\s/]*\$\$"  # adblock rules that hide a part of a page
+    r"@@[|/\w.*-]|\[(?:adblock|ublock|adguard)|[-=_*]{3,}$|sep=.?$"  # exceptions, headings, rulers
+    r"|[^\s/#]*#[@?$%]{0,2}#\S|[^\s/$]*\$\$\w+\["  # adblock rules that hide a part of a page
     r"|server:$|\$(?:ttl|origin)\s|(?:\S+\s+){0,3}(?-i:SOA|NS)\s",
     re.I,
 )
+_HOSTS = re.compile(r"(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*(?:%\w+)?)\s+(\S.*)", re.I)
 _OWN_MACHINE = re.compile(r"localhost\d?(?:\.localdomain\d?)?|local|broadcasthost|ip6-[a-z]+|0\.0\.0\.0", re.I)
 _UNBLOCKING_ZONES = {"transparent", "always_transparent", "typetransparent", "nodefault", "inform", "noview"}
 _PARTIAL_RULE = re.compile(r"(?:^|,)(?:domain|from|denyallow|client|removeparam|csp|redirect-rule)\b")
@@ -45,8 +52,8 @@ def read_rules(lines: Iterable[Line], name: str) -> Iterator[Entry]:
         if match := common(line):
             kind = match.lastindex or 0
             target = match[kind]
-            if CANARY not in target and not (kind == 2 and own_machine(target)):
-                yield Entry(target, line if kind == 3 else "", f"{name}, line {number}")
+            if target != CANARY and not (kind == _HOSTS_GROUP and own_machine(target)):
+                yield Entry(target, line if kind > _HOSTS_GROUP else "", f"{name}, line {number}")
         else:
             in_brackets = "SOA" in line and "(" in line and ")" not in line
             yield from entries_in(line, f"{name}, line {number}")
@@ -57,13 +64,17 @@ def entries_in(line: str, place: str) -> list[Entry]:
     text = trimmed(line)
     if not text:
         return []
+    if len(text) > MAX_ENTRY:
+        return [Entry(place, place=place, problem=f"it is longer than {MAX_ENTRY:,} characters")]
+    if is_log_line(text):  # its URL must go no further
+        return [Entry(place, place=place, problem="it is a line of a log, in a file that is not one")]
     if "\ufffd" in text:
         return [Entry(text, "", place, problem=f"it {NOT_UTF8}")]
     try:
         targets, rank = _targets(text)
     except _NotASite as problem:
         return [Entry(text, "", place, problem=str(problem))]
-    is_hosts_line = len(targets) > 1 or is_ip(text.split()[0])
+    is_hosts_line = len(targets) > 1 or _HOSTS.fullmatch(text)
     return [
         Entry(target, "" if is_hosts_line or target == text else text, place, rank)
         for target in targets
@@ -74,8 +85,10 @@ def entries_in(line: str, place: str) -> list[Entry]:
 def trimmed(line: str) -> str:
     """A line less its comment, its padding and the separators of empty cells. Empty if it lists nothing."""
     text = line.strip(_BLANKS)
-    if text.startswith((*COMMENTS, ";")):
+    if text.startswith(_COMMENTS):
         return ""
+    if text.startswith(";") and not any(map(looks_like_site, text.replace('"', "").split(";"))):
+        return ""  # a zone's comment, and not a sheet's row whose first cell is empty
     text = _TRAILING_COMMENT.sub("", text).strip(_BLANKS + ",;")
     if text[:1] + text[-1:] in ('""', "''", "<>", "“”", "``"):
         text = text[1:-1].strip(_BLANKS)
@@ -93,6 +106,8 @@ def _targets(text: str) -> tuple[list[str], int | None]:
             return [_without_wildcard(target) for target in read(match)], None
     if item := re.fullmatch(r"(?:(\d{1,12})(?:[.)]?\s+|\s*[,;]\s*)|[-*•]\s+)(\S+\.\S+)", text):
         return [_without_wildcard(item[2])], int(item[1]) if item[1] else None
+    if re.fullmatch(r"\d+(?:\.\d+){0,2}", text):  # a browser would take it for an address
+        raise _NotASite("it is a number, not a site")
     if not looks_like_site(text):
         sites = [cell for cell in re.split(r"[,;\t]", text) if looks_like_site(cell.strip(' "'))]
         if len(sites) == 1:  # beside a note
@@ -141,7 +156,7 @@ def _rpz(match: re.Match[str]) -> list[str]:
 
 
 _SYNTAXES: list[tuple[re.Pattern[str], Callable[[re.Match[str]], list[str]]]] = [
-    (re.compile(r"(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*(?:%\w+)?)\s+(\S.*)", re.I), _hosts),
+    (_HOSTS, _hosts),
     (re.compile(r"\|\|?([^\s|]\S*)"), _adblock),
     (re.compile(r"(local|address|server)\s*=\s*/(.*)/([^/]*)"), _dnsmasq),
     (re.compile(r'local-zone:\s*"?([^"\s]+)"?\s+(\w+)'), _unbound_zone),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
@@ -14,7 +14,7 @@ from classifier.records.text import Line
 from crawler.canary import CANARY
 from crawler.sites import Entry
 from crawler.sources.names import is_surely_site, looks_like_site
-from crawler.sources.rules import COMMENTS, entries_in, is_rule, trimmed
+from crawler.sources.rules import entries_in, is_rule, trimmed
 
 Row = tuple[int, list[str]]
 
@@ -22,11 +22,12 @@ _SITE_HEADING = re.compile(
     r"(?:(?:web|root|site|page|full|registered|blocked)[ _-]?)?"
     r"(?:domain|domaine|host|site|website|webseite|homepage|url|uri|fqdn|link|origin|address)(?:[ _-]?name)?(?:e?s)?"
 )
-_TITLE_WORD = re.compile(r"\b(?:(?:web)?sites|domains|hosts|urls|\w*list|export|report)\b|:$", re.I)
+_TITLE_WORD = re.compile(r"\b(?:(?:web)?sites|domains|hosts|urls|\w*list|export|report)\b|:$|^names?$", re.I)
 _RANK_HEADINGS = ("rank", "globalrank", "global rank", "global_rank", "ranking", "position")
 _HITS_HEADINGS = ("hits", "count", "requests", "queries")
 _KNOWN_TABLES = {("globalrank", "idn_domain"): "domain", ("input", "state"): "site"}  # Majestic's, and our export
-_PLAIN_CELL = re.compile(r"[a-z0-9][a-z0-9_.-]*|https?://[!-~]*[a-zA-Z0-9/]")
+_SHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
+_PLAIN_CELL = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_-]*\.[a-zA-Z0-9_.-]*[a-zA-Z]|https?://[!-~]*[a-zA-Z0-9/]")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Columns:
     site: int
     rank: int | None = None
     hits: int | None = None
+    comment: str = "#"  # what starts a row that is a comment
 
 
 def has_site(line: str) -> bool:
@@ -59,7 +61,7 @@ def shape_of(head: list[Line], column: str | None) -> Shape:
     data = [line for _, line in listed if has_site(line)]
     above = listed[: next((index for index, (_, line) in enumerate(listed) if has_site(line)), 0)]
     if delimiter := _delimiter(data, column):
-        return _unnamed_header(above, delimiter)
+        return _unnamed_header(above, data, delimiter)
     blank = {number for number, line in head if not line.strip(" \t,;")}
     return Shape("", [], frozenset(number for number, line in above if _is_title(line, number + 1 in blank)))
 
@@ -67,40 +69,49 @@ def shape_of(head: list[Line], column: str | None) -> Shape:
 def _named_header(lines: list[Line], column: str | None) -> Shape | None:
     """The first row that names a column of sites. Rows above it are a title, unless they list a site like the rest."""
     for index, (number, line) in enumerate(lines):
+        above, below = lines[:index], lines[index + 1 :]
         for delimiter in DELIMITERS:
             header = [heading(cell) for cell in split(line, delimiter)]
-            named = [at for at, name in enumerate(header) if _names_sites(name, column)]
-            if not named or any(looks_like_site(name) or name.isdigit() for name in header):
+            site = next((at for at, name in enumerate(header) if _names_sites(name, column)), None)
+            if site is None or any(looks_like_site(name) or name.isdigit() for name in header):
                 continue
-            is_table = sum(map(bool, header)) > 1
-            if line.lstrip().startswith(COMMENTS) and not (is_table and _same_width(lines[index:], delimiter)):
-                continue
-            above = [(at, split(text, delimiter)) for at, text in lines[:index]]
-            if not is_table:
-                if any(has_site(text) for _, text in lines[:index]) or _named_header(lines[index + 1 :][:2], column):
-                    continue
-                if wider := _delimiter([text for _, text in lines[index + 1 :] if has_site(text)], None):
-                    return _unnamed_header(lines[: index + 1], wider)
-            titles = {at for at, cells in above if len(cells) != len(header) or not looks_like_site(cells[named[0]])}
-            return Shape(delimiter if is_table else "", header, frozenset({*titles, number}))
+            if sum(map(bool, header)) > 1:
+                # A comment is the header only if a row that fits it comes next.
+                if trimmed(line) or any(_fits(text, header, site, delimiter) for _, text in below[:1]):
+                    titles = [at for at, text in above if not _fits(text, header, site, delimiter)]
+                    return Shape(delimiter, header, frozenset([*titles, number]))
+            elif trimmed(line) and not any(has_site(text) for _, text in above):
+                return _under_one_name(lines, index)
     return None
+
+
+def _under_one_name(lines: list[Line], index: int) -> Shape:
+    """A name alone on a line heads a single column, or is the title of a wider table."""
+    titles, below = frozenset(number for number, _ in lines[: index + 1]), lines[index + 1 :]
+    data = [text for _, text in below if has_site(text)]
+    if delimiter := _delimiter(data, None):
+        wider = _unnamed_header(list(takewhile(lambda line: not has_site(line[1]), below)), data, delimiter)
+        return Shape(delimiter, wider.header, titles | wider.titles)
+    return Shape("", [], titles)
 
 
 def _names_sites(name: str, column: str | None) -> bool:
     return bool(_SITE_HEADING.fullmatch(name)) or (column is not None and name == heading(column))
 
 
-def _same_width(lines: list[Line], delimiter: str) -> bool:
-    return len(lines) > 1 and len(split(lines[0][1], delimiter)) == len(split(lines[1][1], delimiter))
+def _fits(line: str, header: list[str], site: int, delimiter: str) -> bool:
+    cells = split(line, delimiter)
+    return len(cells) == len(header) and looks_like_site(cells[site]) and bool(trimmed(line))
 
 
-def _unnamed_header(above: list[Line], delimiter: str) -> Shape:
-    """Rows above the first site are a title and a header, down to the first that has a number for a rank."""
+def _unnamed_header(above: list[Line], data: list[str], delimiter: str) -> Shape:
+    """Rows above the first site are a title and a header, down to one with a rank, or with a value that recurs."""
+    values = {cell for line in data for cell in enumerate(split(line, delimiter)) if cell[1]}
     header: list[str] = []
     titles = set()
     for number, line in above:
         cells = split(line, delimiter)
-        if len(cells) > 1 and cells[0].isdigit():
+        if len(cells) > 1 and (cells[0].isdigit() or not values.isdisjoint(enumerate(cells))):
             break
         titles.add(number)
         header = [heading(cell) for cell in cells] if sum(map(bool, cells)) > 1 else []
@@ -117,13 +128,18 @@ def _delimiter(data: list[str], column: str | None) -> str:
     for delimiter in DELIMITERS:
         divided = [line for line in data if sum(map(bool, split(_uncommented(line), delimiter))) > 1]
         divided = [line for line in divided if column or not is_rule(trimmed(line))]
-        if all(looks_like_site(line.strip()) for line in divided) and not column:  # a URL may hold a comma
-            tails = [line.partition(delimiter)[2] for line in divided]
-            if len(divided) < max(2, len(data)) or any(re.search(r"[.=&]|^[\d-]+/", tail) for tail in tails):
-                continue
-        if len(divided) * 2 > len(data):
+        if len(divided) * 2 > len(data) and (column or not _are_whole_urls(divided, data, delimiter)):
             return delimiter
     return ""
+
+
+def _are_whole_urls(divided: list[str], data: list[str], delimiter: str) -> bool:
+    """A URL may hold a comma. It parts two cells only if every line has one, and what follows is no part of a URL."""
+    if not all(looks_like_site(line.strip()) for line in divided):
+        return False
+    halves = [line.split(delimiter, 1) for line in divided]
+    is_lone = len(data) == 1 and not halves[0][0].endswith("/") and halves[0][0].count("/") > 2
+    return is_lone or len(divided) < len(data) or any(re.search(r"[.=&]|^[\d-]+/", tail) for _, tail in halves)
 
 
 def _uncommented(line: str) -> str:
@@ -143,14 +159,15 @@ def without_titles(lines: Iterator[Line], shape: Shape) -> Iterator[Line]:
 
 
 def columns_of(header: list[str], sample: list[Row], column: str | None, name: str) -> Columns:
-    cells = [[cell.strip() for cell in row] for _, row in sample if not row[0].lstrip().startswith(COMMENTS)]
+    comment = "# " if all(re.match(r"#\d", row[0]) for _, row in sample if any(row)) else "#"  # ranks such as #1
+    cells = [[cell.strip() for cell in row] for _, row in sample if not _is_comment(row[0], comment)]
     width = max(len(header), *map(len, cells), 1)
     values = [[row[at] for row in cells if at < len(row) and row[at]] for at in range(width)]
     site = _site_column(header, values, name) if column is None else _chosen(column, header, width, name)
     if header:
-        return Columns(site, column_named(header, _RANK_HEADINGS), column_named(header, _HITS_HEADINGS))
+        return Columns(site, column_named(header, _RANK_HEADINGS), column_named(header, _HITS_HEADINGS), comment)
     numeric = [at for at in range(width) if sum(_whole(cell) is not None for cell in values[at]) * 2 > len(values[at])]
-    return Columns(site, numeric[0] if numeric[:1] == [0] or (numeric and width == 2) else None)
+    return Columns(site, numeric[0] if numeric[:1] == [0] or (numeric and width == 2) else None, None, comment)
 
 
 def column_named(header: list[str], names: Iterable[str]) -> int | None:
@@ -202,24 +219,27 @@ def read_rows(
     site, rank_at, hits_at = columns.site, columns.rank, columns.hits
     width = max(site, rank_at or 0, hits_at or 0) + 1
     plain, title = _PLAIN_CELL.fullmatch, "".join(header[site : site + 1])
+    comments = (columns.comment, "//", "!")
     for number, cells in found:
         if len(cells) < width:
             cells += [""] * (width - len(cells))
         cell, place = cells[site], f"{name}, line {number}"
         rank = None if rank_at is None else _whole(cells[rank_at])
         hits = None if hits_at is None else _whole(cells[hits_at])
-        if plain(cell) and cell != title and cell != CANARY and not (site and cells[0].startswith("# ")):
+        if plain(cell) and cell != CANARY and not cells[0].startswith(comments):
             yield Entry(cell, "", place, rank, hits), cells
-        else:
+        elif not _is_comment(cells[0], columns.comment):
             for entry in _odd_row(cells, site, title, place):
                 yield replace(entry, rank=rank, hits=hits), cells
 
 
+def _is_comment(cell: str, mark: str) -> bool:
+    return cell.lstrip().startswith((mark, "//", "!", "```")) and not _SHEET_ERROR.fullmatch(cell)
+
+
 def _odd_row(cells: list[str], site: int, title: str, place: str) -> list[Entry]:
     filled = [cell.strip() for cell in cells if cell.strip()]
-    if not filled or (title and heading(cells[site]) == title):
-        return []
-    if filled[0].startswith(COMMENTS) and not re.fullmatch(r"#(?:\d+|[A-Z/0!?]+)", filled[0]):  # nor #12, nor #N/A
+    if not filled or filled == ["sep="] or (title and heading(cells[site]) == title):
         return []
     if not cells[site].strip():
         if len(filled) == 1 and looks_like_site(filled[0]):  # added at the end with no rank
