@@ -26,6 +26,7 @@ class Case(NamedTuple):
     name: str
     history: Sequence[Visit]
     standing: Standing
+    label: str = ""  # the one that lists it
 
 
 class Judge:
@@ -77,7 +78,7 @@ class Judge:
             override = self.overrides.ruling(name, label)
             found.append(standing(name, history, override, label, policy.threshold, self.run.card, self))
             if found[-1].listed:
-                return Case(name, history, found[-1])
+                return Case(name, history, found[-1], label)
         return Case(name, history, min(found, key=lambda answer: (_TELLING.index(answer.cause), -answer.score)))
 
     def lost_the_list(self, crawl: int) -> bool:
@@ -123,7 +124,7 @@ class Judge:
         return any(answer and answer.listed for answer in found)
 
     def _is_dns_entry(self, listing: Visit) -> bool:
-        name, _, answer = self._case(listing.site, [listing])
+        name, _, answer, _ = self._case(listing.site, [listing])
         return answer.listed and not is_page(name) and not is_address(name)
 
     def _first_visit(self, crawl: int) -> int:

@@ -126,7 +126,7 @@ def _whether_listed(found: Inquiry) -> Iterator[str]:
     if found.blocking and found.blocking.record:
         yield from _how_blocked(found, found.blocking.published.facts, found.blocking.record)
     elif answer.listed:
-        yield f"{name} belongs on the {policy} blocklist, because {answer.reason}."
+        yield f"{name} belongs on the {found.case.label or 'next'} blocklist, because {answer.reason}."
         unfit = found.listings and FORMATS[found.listings[0].published.facts.format].cannot_hold(name)
         yield f"It is on no published list, being {unfit}." if unfit else "It is on no published list at present."
     elif policy.labels:

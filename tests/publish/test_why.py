@@ -67,6 +67,7 @@ def test_a_change_that_is_not_yet_published_is_told_as_such(published):
 
 def test_before_any_publication_it_tells_of_a_listed_parent_and_of_a_near_miss(run):
     run.crawl({"casino.test": "gambling", "maybe.test": (0.0, 0.6, 0.4)})
+    assert "belongs on the gambling blocklist" in opening(run, "casino.test")
     assert "casino.test belongs there" in opening(run, "poker.casino.test")
     assert "60% for gambling" in (paragraph := opening(run, "maybe.test"))
     assert "short of the 70% needed" in paragraph

@@ -98,7 +98,7 @@ class Table:
         for policy in self.policies:
             judge = Judge(self.run, policy)
             self.problems += [problem for problem in judge.overrides.problems if problem not in self.problems]
-            for _, history, answer in _cases(judge):
+            for _, history, answer, _ in _cases(judge):
                 kind = _LISTED if answer.listed else _STANDING.get(answer.cause)
                 if not kind:
                     continue
