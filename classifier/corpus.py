@@ -16,7 +16,6 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from classifier.warc import Response, archived
 from classifier.document import Document, Example, Markup
 from classifier.errors import UserError
 from classifier.page import MAX_PAGE_BYTES, Page, read_page, text_page
@@ -24,6 +23,7 @@ from classifier.page.media import Media, media_of
 from classifier.records import Source, name_of, parts
 from classifier.state import State
 from classifier.tables import table_examples
+from classifier.warc import Response, archived
 
 STDIN = "-"
 _PACKED = r"(?:\.(?:gz|bz2|xz|zip))?$"

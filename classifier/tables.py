@@ -20,8 +20,11 @@ FORMULA_STARTS = frozenset("=+-@\t\r\n＝＋－＠")  # a CSV cell that starts s
 def table_examples(source: Path | str, name: str, folder: Path, labelled: bool) -> Iterator[Example]:
     """One example for each record. Files are relative to `folder`; `name` is the table's, for people."""
     spellings: dict[str, str] = {}  # labels that differ only in case are one label, spelt as it first was
+    has_content = False  # once a record has shown the column, JSON Lines may leave an empty value out
     for number, record in table(source, _COLUMNS):
         place = f"{name}, line {number}"
+        if not (has_content := has_content or "text" in record or "file" in record):
+            raise UserError(f"{place} has no 'text' or 'file' column, only {_columns(record)}.")
         if labelled and _is_export(record) and record["usable"].lower() != "true":
             continue
         content = _content(record, folder, place, labelled)
@@ -34,14 +37,16 @@ def table_examples(source: Path | str, name: str, folder: Path, labelled: bool) 
         )
 
 
+def _columns(record: Record) -> str:
+    return ", ".join(list(record)[:12])
+
+
 def _is_export(record: Record) -> bool:
     """Whether this is a row of an exported harvest, where `label` is a verdict and `given_label` the truth."""
     return "usable" in record and "given_label" in record
 
 
 def _content(record: Record, folder: Path, place: str, labelled: bool) -> Document | Path:
-    if "text" not in record and "file" not in record:
-        raise UserError(f"{place} has no 'text' or 'file' column, only {', '.join(list(record)[:12])}.")
     text, file = record.get("text", ""), record.get("file", "")
     if text or not file:
         return Document(text)
@@ -61,7 +66,7 @@ def _labels(record: Record, place: str) -> list[str]:
     elif "label" in record:
         labels = _items(record["label"])
     else:
-        raise UserError(f"{place} has no 'label' column, only {', '.join(list(record)[:12])}.")
+        raise UserError(f"{place} has no 'label' column, only {_columns(record)}.")
     if not labels or not all(labels):
         raise UserError(f"{place}: the label is empty.")
     return labels

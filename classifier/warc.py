@@ -6,8 +6,6 @@ from typing import Any
 import brotli
 import zstandard
 from msgspec.structs import replace
-from warcio.archiveiterator import WARCIterator
-from warcio.exceptions import ArchiveLoadFailed
 
 from classifier.document import Document, Markup
 from classifier.errors import UserError
@@ -17,6 +15,8 @@ from classifier.state import State
 
 MAX_HEADER_BYTES = 1 << 20
 _BLOCK = 1 << 16
+_LINE_ENDS = 16  # bytes that may follow the last record
+_CUT_SHORT = "it ends in the middle of a record"
 
 
 class Response(Markup, frozen=True):
@@ -38,12 +38,12 @@ class _Feed:
     """A part as the stream that warcio reads. It would gather headers without end, so they are held to a limit."""
 
     def __init__(self, part: Part) -> None:
-        self.chunks, self.count = part.chunks, 0
+        self.name, self.chunks, self.count = part.name, part.chunks, 0
         self.limit: int | None = MAX_HEADER_BYTES
 
     def read(self, _: int = -1) -> bytes:
         if self.limit is not None and self.count > self.limit:
-            raise ArchiveLoadFailed(f"a record's headers are longer than {MAX_HEADER_BYTES >> 20} MB")
+            raise UserError(f"{self.name}: a record's headers are longer than {MAX_HEADER_BYTES >> 20} MB.")
         chunk = next(self.chunks, b"")
         self.count += len(chunk)
         return chunk
@@ -54,27 +54,38 @@ class _Feed:
 
 def archived(source: Source) -> Iterator[tuple[str, Document | Markup]]:
     """The URL and content of each response, resource and extracted text, in order."""
+    from warcio.exceptions import ArchiveLoadFailed  # slow to import, and most inputs are not archives
+
     for part in parts(source):
-        feed, done = _Feed(part), 0
         try:
-            for record in WARCIterator(feed):
-                feed.limit = None
-                url = record.rec_headers.get_header("WARC-Target-URI", "")
-                content = _content(record, url)
-                _skip_rest(record)
-                if content is not None:
-                    yield url, content
-                feed.limit, done = feed.count + MAX_HEADER_BYTES, done + 1
+            yield from _pages(_Feed(part))
         except (ArchiveLoadFailed, AttributeError, EOFError) as error:  # AttributeError: warcio misses a header
             cause = " ".join(str(error).split())[:120].rstrip(".")
-            raise UserError(f"{part.name} cannot be read as a WARC after {done:,} records: {cause}.") from error
+            raise UserError(f"{part.name} cannot be read as a WARC: {cause}.") from error
+
+
+def _pages(feed: _Feed) -> Iterator[tuple[str, Document | Markup]]:
+    from warcio.archiveiterator import WARCIterator
+
+    records, end = WARCIterator(feed), 0
+    for record in records:
+        feed.limit = None
+        url = record.rec_headers.get_header("WARC-Target-URI", "")
+        content = _content(record, url)
+        _skip_rest(record)
+        feed.limit = feed.count + MAX_HEADER_BYTES
+        if content is not None:
+            yield url, content
+        end = records.get_record_offset() + records.get_record_length()
+    if feed.count > end + _LINE_ENDS:  # warcio stops in silence at headers that are cut short
+        raise EOFError(_CUT_SHORT)
 
 
 def _skip_rest(record: Any) -> None:
     while record.raw_stream.read(_BLOCK):
         pass
     if getattr(record.raw_stream, "limit", 1):
-        raise EOFError("it ends in the middle of a record")
+        raise EOFError(_CUT_SHORT)
 
 
 def _content(record: Any, url: str) -> Document | Markup | None:

@@ -4,7 +4,8 @@ import re
 
 import gcld3
 
-_GLANCE, _LOOK = 120, 900  # characters; a glance is enough to confirm what the page declares
+_GLANCE, _LOOK = 120, 600  # characters; a glance is enough to confirm the expected language
+_MOST_LIKELY = "en"
 _SHORTEST = 30
 _SURE = 0.9
 _CODE = re.compile(r"\s*([a-zA-Z]{2,3})(?![a-zA-Z])")
@@ -30,6 +31,8 @@ def _detect(text: str, characters: int) -> str | None:
 def language_of(text: str, declared: str = "") -> str | None:
     """The ISO 639 code of the text's language. Where the text leaves doubt, the declared one."""
     claim = _short(declared)
-    if len(text) < _SHORTEST or (claim and _detect(text, _GLANCE) == claim):
+    if len(text) < _SHORTEST:
         return claim
+    if (glimpsed := _detect(text, _GLANCE)) == (claim or _MOST_LIKELY):
+        return glimpsed
     return _detect(text, _LOOK) or claim

@@ -27,12 +27,18 @@ class Page(Struct, frozen=True):
     state: State = State.SCORED
     reason: str | None = None
     title: str | None = None
-    language: str | None = None
+    declared_language: str = ""
     self_label: str | None = None
     refresh: str | None = None  # where a browser would go at once
-    frames: list[str] = []  # of a frameset, or the iframe that is the whole page  # noqa: RUF012
+    frames: list[str] = []  # of a frameset, or the iframe that is the whole page
     base: str | None = None
-    links: list[tuple[str, str]] = []  # address and text, when asked for  # noqa: RUF012
+    links: list[tuple[str, str]] = []  # address and text, when asked for
+
+    @property
+    def language(self) -> str | None:
+        """Worked out on request: training, and a site's further pages, never ask."""
+        document = self.document
+        return language_of(document.body if self.state is State.SCORED else document.text, self.declared_language)
 
 
 def read_page(body: bytes, content_type: str = "", url: str = "", *, links: bool = False) -> Page:
@@ -54,8 +60,7 @@ def read_page(body: bytes, content_type: str = "", url: str = "", *, links: bool
 
 def text_page(document: Document) -> Page:
     """A page of which only the text is known."""
-    title = _line(document.title, MAX_TITLE) or None
-    return Page(document, *state_of(document), title, language_of(document.body or document.text))
+    return Page(document, *state_of(document), _line(document.title, MAX_TITLE) or None)
 
 
 def _html_page(body: bytes, content_type: str, url: str) -> Page:
@@ -63,7 +68,6 @@ def _html_page(body: bytes, content_type: str, url: str) -> Page:
     metas = metas_of(tree)
     document = _document(tree, metas, url)
     state, reason = state_of(document, body)
-    has_text = state is State.SCORED
     if state is State.THIN and b"<noscript" in body:  # some forums and shops keep their whole text there
         fallback = _document(outline(body, content_type, url, tags.TEXT_WITHOUT_SCRIPTS), metas, url)
         if count_words(fallback.body, ALWAYS_ENOUGH) >= ALWAYS_ENOUGH:
@@ -74,10 +78,10 @@ def _html_page(body: bytes, content_type: str, url: str) -> Page:
         state,
         reason,
         title=document.title or None,
-        language=language_of(document.body if has_text else document.text, declared[0]),
+        declared_language=declared[0][:MAX_PHRASE],
         self_label="adult" if any(map(is_adult_rating, metas["rating"])) else None,
         refresh=refresh_target(metas, count_words(document.body, ALWAYS_ENOUGH) >= ALWAYS_ENOUGH),
-        frames=_values(tree, "frame", "src") or ([] if has_text else _main_iframe(tree)),
+        frames=_values(tree, "frame", "src") or ([] if state is State.SCORED else _main_iframe(tree)),
         base=next(iter(_values(tree, "base", "href")), None),
     )
 

@@ -1,6 +1,7 @@
 """How much a page says."""
 
 import re
+from itertools import islice
 
 from classifier.document import Document
 
@@ -15,9 +16,9 @@ _WORD = re.compile(r"[^\W_][^\s,;|/]*")
 
 def count_words(text: str, most: int) -> int:
     """The number of words, up to `most`. In a script without spaces, two characters count as one."""
-    if len(text.split(None, 3 * most)) > 3 * most and len(_WORD.findall(text, 0, 10 * most)) >= most:
+    if len(list(islice(_WORD.finditer(text), most))) == most:
         return most
-    spaced, characters = _UNSPACED.subn(" ", text[: 100 * most])
+    spaced, characters = _UNSPACED.subn(" ", text)
     return min(most, len(_WORD.findall(spaced)) + characters // 2)
 
 

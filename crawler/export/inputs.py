@@ -12,7 +12,8 @@ from classifier.state import State
 from crawler.store.layout import is_run, unpack_documents
 from crawler.store.run import Run
 
-_STORED = """SELECT t.site, v.url, x.documents, v.state, v.reason, v.title, v.language, v.self_label
+_STORED = """SELECT t.site, v.url, x.documents, v.state, v.reason, v.title,
+        coalesce(v.language, ''), v.self_label
     FROM targets t CROSS JOIN visits v ON v.id = t.visit LEFT JOIN texts x ON x.id = v.text
     WHERE t.kind = 0 ORDER BY t.id"""
 

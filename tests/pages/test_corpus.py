@@ -84,6 +84,11 @@ def test_text_is_used_however_short(tmp_path):
     assert [page_of(example).state for example in examples] == ["scored", "thin", "thin", "scored", "thin"]
 
 
+def test_a_record_may_leave_its_text_out(tmp_path):
+    write(tmp_path, {"t.jsonl": '{"text": "oars"}\n{"id": 2}\n{"text": "hulls"}'})
+    assert contents(tmp_path / "t.jsonl", labelled=False) == [((), "oars"), ((), ""), ((), "hulls")]
+
+
 def test_a_pipe_in_a_folder_is_not_waited_for(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     (example,) = read_corpus(tmp_path, labelled=False)
@@ -131,8 +136,9 @@ def test_warc_statuses_and_ratings(tmp_path):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda good: good + good[:-100], "after 1 records: it ends in the middle"),
-        (lambda good: good + good[:40], "after 1 records"),
+        (lambda good: good + good[:-100], "ends in the middle"),
+        (lambda good: good + good[:40], "cannot be read as a WARC"),
+        (lambda good: good + good[:250], "ends in the middle"),
         (lambda good: gzip.compress(good * 3)[:-30], "cut short"),
         (lambda good: b"WARC/1.0\r\nX: " + b"x" * (3 << 20), "headers are longer"),
         (lambda good: gzip.compress(warc(("200 OK", {}, bytes(64 << 20)))), "expands to more than"),

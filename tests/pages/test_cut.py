@@ -58,11 +58,12 @@ def test_real_pages_keep_their_text(modern_pages, odp_pages):
 
 
 SOUP = [
-    "a", "word ", "é", "\n", "<", ">", "/", "=", '"', "'", "-", "--", "!", "&", "amp;", "&lt;", "&#65", "</", "<!", "<?", "<!--",
-    "-->", "--!>", "<!-->", "<![CDATA[", "]]>", "<p>", "</p>", "<div", "<div>", "</div>", "<b>", "</b>", "<a href=", "</a>", " x=",
-    "<h2>", "</h2>", "<br/>", "<li>", "<script>", "<SCRIPT ", "</script>", "</script", "</scripts>", "<style>", "</style>",
-    "<title>", "</title>", "<textarea>", "</textarea>", "<xmp>", "</xmp>", "<noscript>", "</noscript>", "<iframe>", "</iframe>",
-    "<template>", "</template>", "<plaintext>", "<meta ", "<img alt='x<y'>", "<my-tag>",
+    "a", "word ", "é", "\n", "<", ">", "/", "=", '"', "'", "-", "--", "!", "&", "amp;", "&lt;", "&#65", "</", "<!",
+    "<?", "<!--", "-->", "--!>", "<!-->", "<![CDATA[", "]]>", "<p>", "</p>", "<div", "<div>", "</div>", "<b>", "</b>",
+    "<a href=", "</a>", " x=", "<h2>", "</h2>", "<br/>", "<li>", "<script>", "<SCRIPT ", "</script>", "</script",
+    "</scripts>", "<style>", "</style>", "<title>", "</title>", "<textarea>", "</textarea>", "<xmp>", "</xmp>",
+    "<noscript>", "</noscript>", "<iframe>", "</iframe>", "<template>", "</template>", "<plaintext>", "<meta ",
+    "<img alt='x<y'>", "<my-tag>",
 ]  # fmt: skip
 
 
@@ -70,6 +71,16 @@ SOUP = [
 @given(st.lists(st.sampled_from(SOUP), max_size=25))
 def test_tag_soup_keeps_its_text(pieces):
     body = f"<meta charset=utf-8><body>{''.join(pieces)}\n".encode()
+    assert letters(cut_text(body)) == letters(whole_text(body))
+
+
+SCRIPT = ["<script>", "</script>", "<!--", "-->", "<", "-", ">", "!", "x"]
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(SCRIPT), max_size=12))
+def test_scripts_end_where_the_parser_ends_them(pieces):
+    body = f"<body><script>{''.join(pieces)}</script>a</script>b".encode()
     assert letters(cut_text(body)) == letters(whole_text(body))
 
 

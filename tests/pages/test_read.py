@@ -196,6 +196,7 @@ def test_links_only_when_asked():
     ("document", "enough"),
     [
         (Document("a " * 80), True),
+        (Document("\xa0 " * 10_000 + "a " * 80), True),
         (Document(meta="oar," * 80), True),
         (Document(JAPANESE[:40]), True),
         (Document("สโมสรของเราพายเรือในแม่น้ำสายนี้มานานหลายปี"), True),
@@ -213,6 +214,7 @@ HOSTILE = {
     "misnested": "<span><div></span></div>" * 20_000,
     "lists": "<li><dd>" * 40_000,
     "cloned": f"<p><b class='{'x' * 500_000}'>" + "<p>x" * 40_000,
+    "comments": "<script><!--</script>" * 45_000 + "<div>" * 5000,
     "tables": "<table><td>" * 40_000,
     "drawing": "<svg><style>" + "<div>" * 90_000 + "</style>" + "<div>" * 90_000,
 }

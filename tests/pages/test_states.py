@@ -1,5 +1,7 @@
 """Model-written pages in the manner of the real ones."""
 
+# ruff: noqa: E501
+
 import pytest
 
 from classifier.page import read_page
