@@ -107,6 +107,7 @@ class Model:
             expected |= {"counts": ("i8", (size, labels + 1)), "pages": ("i8", (labels,))}
         else:
             expected |= {"rarity": ("f4", (size,)), "familiarity": ("f4", (size,)), "bias": ("f8", (labels,))}
+            expected |= {"gates": ("u1", (labels,))}
             expected |= {"weights": ("f2", (size, labels)), "shape": ("f8", (GROUPS + 1,)), "language": ("f8", (2,))}
         return bool(
             all((self.arrays[name].dtype, self.arrays[name].shape) == form for name, form in expected.items())

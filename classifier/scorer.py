@@ -128,8 +128,8 @@ class _ByWeights:
         self.least_familiar, self.slack = arrays["language"].tolist()
         self.scores, self.clues = np.zeros(labels + 1), np.zeros(CLUES + 1, np.int32)
         self.weigh = kernel("weigh", "weigh").bind(
-            model.weights, arrays["rarity"], arrays["groups"], arrays["familiarity"], arrays["bias"], arrays["shape"],
-            labels, rows, counts, np.zeros(len(rows)), np.zeros(GROUPS + CLUES), self.scores, self.clues,
+            model.weights, arrays["rarity"], arrays["groups"], arrays["familiarity"], arrays["bias"], arrays["gates"],
+            arrays["shape"], labels, rows, counts, np.zeros(len(rows)), np.zeros(GROUPS + CLUES), self.scores, self.clues,
         )  # fmt: skip
 
     def __call__(self, size: int, totals: Array, top_k: int | None) -> Judgement:

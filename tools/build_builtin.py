@@ -31,12 +31,13 @@ LEMMATISED_CRAWL = "january"  # the only one that kept just dictionary words, in
 FLOOR = 1 / 3500  # the frequency of a word that is not in a category's list
 BACKGROUND = 0.5  # the share of a page's words that could be on any page
 TOPIC_FREQUENCY, TOPIC_LEAD = 1 / 300, 2.0  # what a model-written topic word gains, and its least weight
-GUARDED_WEIGHTS = {"weak": 1.0, "fair": 3.5, "strong": 7.0, "against": -3.0}
-GUARDED_TOLL = 0.25  # what each ordinary word counts against a guarded label
-GUARDED_BIAS = -3.0
-SHARPNESS, LENGTH_POWER, PADDING = 3.0, -0.2, 6.0
+SHARPNESS, LENGTH_POWER, PADDING = 4.5, -0.2, 24.0
+GUARDED_WEIGHTS = {"weak": 1.2, "fair": 3.5, "strong": 7.0, "against": -3.0, "opposed": -7.0}
+GUARDED_TOLL = 0.1  # what each ordinary word counts against a guarded label
+RIVAL = -1.5  # the weight of a word that is typical of a rival topic
+GUARDED_BIAS = -3.1
 LEAST_FAMILIAR, SLACK, FOREIGN = 0.4, 1.0, -1.5
-THRESHOLD, GUARDED_THRESHOLD = 0.3, 0.7
+THRESHOLD, GUARDED_THRESHOLD = 0.25, 0.5
 
 Table = dict[str, Array]  # a word or phrase, and a number for each label
 
@@ -94,16 +95,16 @@ def topic_weights(frequencies: Table, topics: dict[str, str], labels: list[str])
     return weights
 
 
-def guard(weights: Table, frequencies: Table, column: int, lists: dict[str, str]) -> None:
+def guard(weights: Table, frequencies: Table, column: int, lists: dict[str, str], topics: dict[str, str]) -> None:
     """Of the measured words, only those that are many times more frequent here than anywhere else keep their weight."""
-    neutral = set(lists["neutral"].split())
     for entry, row in weights.items():
         seen = frequencies.get(entry, np.zeros_like(row)) + FLOOR
-        if entry in neutral:
-            row[column] = min(row[column], 0) - GUARDED_TOLL
-        elif seen[column] < 4 * np.delete(seen, column).max():
-            row[column] = min(row[column], GUARDED_WEIGHTS["weak"] / 2) - GUARDED_TOLL
-    for grade, weight in GUARDED_WEIGHTS.items():
+        if seen[column] < 4 * np.delete(seen, column).max():
+            row[column] = np.clip(row[column] / 4, 0, GUARDED_WEIGHTS["weak"] / 2) - GUARDED_TOLL
+    for rival in lists["rivals"].split():
+        for entry in topics[rival].split():
+            weights[entry][column] = RIVAL
+    for grade, weight in (GUARDED_WEIGHTS | {"neutral": -GUARDED_TOLL}).items():
         for entry in lists[grade].split():
             weights.setdefault(entry, np.zeros_like(row))[column] = weight
 
@@ -127,7 +128,7 @@ def assemble(weights: Table, bases: dict[str, str], familiarity: dict[str, float
         "keys": np.array([key for key, _ in by_key], np.uint64),
         "rows": np.array([row for _, row in by_key], np.int32),
         "groups": np.full(len(table), TEXT, np.uint8),
-        "weights": (np.round(SHARPNESS * (table - table.mean(axis=1, keepdims=True)) * 8) / 8).astype(np.float16),
+        "weights": (np.round(SHARPNESS * table * 8) / 8).astype(np.float16),
         "rarity": np.array([0] * len(degrees) + [1] * len(entries), np.float32),
         "familiarity": np.array(degrees + ["_" not in e and not keys[e] & MINOR for e in entries], np.float32),
         "shape": np.array([PADDING] * GROUPS + [LENGTH_POWER]),
@@ -141,18 +142,21 @@ def build(table: Path) -> Model:
         rows = [row for row in listed if row["word"].isascii() and row["word"].isalnum() and len(row["word"]) > 2]
     labels = sorted({row["category"].lower() for row in rows})
     topics, guarded, languages = word_list("topics"), word_list("guarded"), word_list("languages")
-    written = " ".join([*topics.values(), *(entries for lists in guarded.values() for entries in lists.values())])
+    written = " ".join([*topics.values(), *(lists[grade] for lists in guarded.values() for grade in GUARDED_WEIGHTS)])
     bases = base_forms({row["word"] for row in rows if row["crawl"] == LEMMATISED_CRAWL} | set(written.split()))
 
     frequencies = measured(rows, labels, bases)
     weights = topic_weights(frequencies, topics, labels)
+    gates = np.array([label in guarded for label in labels])
+    weights = {entry: row - row[~gates].mean() for entry, row in weights.items()}
     for label, lists in guarded.items():
-        guard(weights, frequencies, labels.index(label), lists)
+        guard(weights, frequencies, labels.index(label), lists, topics)
     familiarity = dict.fromkeys(" ".join(languages["foreign"].values()).split(), FOREIGN)
-    familiarity |= dict.fromkeys(languages["furniture"].split(), 0.5) | dict.fromkeys(languages["english"].split(), 1.0)
+    familiarity |= dict.fromkeys(languages["furniture"].split(), 0.5)
+    familiarity |= dict.fromkeys(set(languages["english"].split()) - set(written.split()), 1.0)
 
     arrays = assemble(weights, bases, familiarity, labels)
-    arrays["bias"] = np.array([GUARDED_BIAS * (label in guarded) for label in labels])
+    arrays |= {"bias": GUARDED_BIAS * gates, "gates": gates.astype(np.uint8)}
     model = Model.new("builtin", Reading.PHRASES, labels, arrays)
     model = model.with_thresholds([GUARDED_THRESHOLD if label in guarded else THRESHOLD for label in labels])
     return replace(model, about={"attribution": [CREDIT], "corpora": [table.name]})

@@ -59,7 +59,9 @@ def _word_confidences(model: Model) -> Array:
         return FORMULAS[model.method](model).word_confidences(arrays["counts"])
     words = (arrays["groups"] == TEXT) & (arrays["rarity"] > 0)
     rarity = arrays["rarity"][words, None]
-    return softmax(arrays["bias"] + model.weights[words] * rarity / np.sqrt(rarity**2 + arrays["shape"][TEXT]))
+    scores = arrays["bias"] + model.weights[words] * rarity / np.sqrt(rarity**2 + arrays["shape"][TEXT])
+    ordinary = np.logaddexp.reduce(scores[:, arrays["gates"] == 0], axis=1, keepdims=True)
+    return softmax(scores + arrays["gates"] * ordinary)
 
 
 def _plain(label: str) -> str:

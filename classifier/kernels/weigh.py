@@ -1,6 +1,6 @@
 """Counts to probabilities and clues, for the calibrated linear models."""
 
-from math import exp, log, sqrt
+from math import exp, inf, log, sqrt
 
 from classifier.kernels.compiler import F32, F64, I32, I64, U8, inlined
 from classifier.kernels.layout import CLUES, GROUPS, TEXT, URL_PART
@@ -27,6 +27,18 @@ def softmax(scores: F64, labels: int) -> int:
 
 
 @inlined
+def open_gates(scores: F64, gates: U8, labels: int) -> None:
+    """A gate's score is its log odds against all ordinary labels together, however well one of those fits."""
+    top, total = -inf, 0.0
+    for label in range(labels):
+        top = top if gates[label] else max(top, scores[label])
+    for label in range(labels):
+        total += 0.0 if gates[label] else exp(scores[label] - top)
+    for label in range(labels):
+        scores[label] += top + log(total) if gates[label] else 0.0
+
+
+@inlined
 def rank(clues: I32, strengths: F64, place: int, strength: float) -> None:
     """Put a feature among the strongest, if it belongs there."""
     at = CLUES
@@ -37,7 +49,7 @@ def rank(clues: I32, strengths: F64, place: int, strength: float) -> None:
 
 
 def weigh(
-    weights: F32, rarity: F32, groups: U8, familiarity: F32, bias: F64, shape: F64, labels: int,
+    weights: F32, rarity: F32, groups: U8, familiarity: F32, bias: F64, gates: U8, shape: F64, labels: int,
     rows: I32, counts: I64, values: F64, scratch: F64, scores: F64, clues: I32, size: int,
 ) -> int:  # fmt: skip
     """Write the probabilities to `scores`, followed by the number of familiar words. Returns the number of clues.
@@ -65,10 +77,11 @@ def weigh(
         if value:
             for label in range(labels):
                 scores[label] += value * weights[first + label]
+    open_gates(scores, gates, labels)
     best = softmax(scores, labels)
     scores[labels] = familiar
 
-    # A row's weights sum to zero, so one weight says how far a feature favours its label over the others.
+    # A row's weights are relative to its mean, so one weight says how far a feature favours its label over the others.
     for at in range(CLUES):
         scratch[at] = 0.0
     part, part_strength = 0, 0.0

@@ -17,7 +17,7 @@ from classifier.tokens import Array, Reading, Tokeniser, index
 from classifier.training.blocks import Block, Spool
 from classifier.training.sites import identities, split
 
-BLOCK_FEATURES = 1 << 18
+BLOCK_FEATURES = 1 << 19
 
 
 def document_of(example: Example) -> Document:

@@ -9,7 +9,7 @@ from classifier.tokens import Array
 from classifier.training.counts import Counts
 
 FOLDS = 5
-TRAINING_SAMPLE = 5000
+TRAINING_SAMPLE = 2000
 MOST_SCORES = 120_000  # pages times labels
 FEWEST_PAGES = 10  # of a label, whatever that comes to
 

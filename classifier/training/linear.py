@@ -49,6 +49,7 @@ def fit(method: str, counts: Counts, estimates: Estimates, start: Sequence[float
         "rarity": vectors.rarity,
         "familiarity": _is_word(vectors.keys),
         "bias": best[sizes.size :],
+        "gates": np.zeros(len(labels), np.uint8),
         "shape": np.append(PADDING, 0.0),
         "language": np.array([_least_familiar(familiar, counts.words[pages]), LANGUAGE_SLACK]),
     }
