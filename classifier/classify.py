@@ -12,7 +12,7 @@ from classifier.model import Model
 from classifier.page import Page
 from classifier.parallel import in_order
 from classifier.scorer import Scorer, Verdict
-from classifier.state import State
+from classifier.state import UNREADABLE, State
 
 
 class Parsed(Struct, frozen=True):
@@ -59,9 +59,8 @@ def classify(
         if not hasattr(local, "scorer"):
             local.scorer = Scorer(model, top_k)
         page = _page(item)
-        document = page.document
-        has_text = document.body or document.title or document.meta
-        return _row(item.source, page, local.scorer.score(document, threshold) if has_text else None, model.card.id)
+        verdict = local.scorer.score(page.document, threshold) if page.document.has_text else None
+        return _row(item.source, page, verdict, model.card.id)
 
     return in_order(row, inputs, workers)
 
@@ -81,7 +80,7 @@ def _encodable(text: str) -> str:
 def _row(source: str, page: Page, verdict: Verdict | None, model: str) -> Classified:
     state, reason = page.state, page.reason
     if state is State.SCORED and verdict and not verdict.readable:
-        state, reason = State.UNSUPPORTED_LANGUAGE, "the model cannot read this page's language"
+        state, reason = State.UNSUPPORTED_LANGUAGE, UNREADABLE
     labels = verdict.labels if verdict and state is State.SCORED else []
     return Classified(
         source=_encodable(source),

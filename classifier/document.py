@@ -31,6 +31,10 @@ class Document(Struct, frozen=True, array_like=True, gc=False):
     def text(self) -> str:
         return "\n".join(filter(None, (self.title, self.meta, self.body)))
 
+    @property
+    def has_text(self) -> bool:
+        return bool(self.body or self.title or self.meta)
+
     def zones(self) -> tuple[tuple[str, Zone], ...]:
         return (
             (self.body, Zone.BODY),

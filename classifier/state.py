@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+UNREADABLE = "the model cannot read this page's language"
+
 
 class State(StrEnum):
     SCORED = "scored"

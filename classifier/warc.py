@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-import brotli
-import zstandard
 from msgspec.structs import replace
 
 from classifier.document import Document, Markup
 from classifier.errors import UserError
 from classifier.page import MAX_PAGE_BYTES, Page, is_adult_rating
+from classifier.page.content import unpacked
 from classifier.records import Part, Source, parts
 from classifier.state import State
 
@@ -96,18 +95,6 @@ def _content(record: Any, url: str) -> Document | Markup | None:
     if record.rec_type != "response" or not record.http_headers:
         return None
     header, status = record.http_headers.get_header, record.http_headers.get_statuscode()
-    body = _unpacked(record.content_stream().read(MAX_PAGE_BYTES), header("Content-Encoding", "").lower())
+    body = unpacked(record.content_stream().read(MAX_PAGE_BYTES), header("Content-Encoding", ""), MAX_PAGE_BYTES)
     code = int(status) if len(status) == 3 and status.isdecimal() else 200
     return Response(body, header("Content-Type", ""), code, header("Rating", ""))
-
-
-def _unpacked(body: bytes, encoding: str) -> bytes:
-    """Undo the content encodings that warcio leaves."""
-    try:
-        if encoding == "br":
-            return bytes(brotli.Decompressor().process(body, output_buffer_limit=MAX_PAGE_BYTES))
-        if encoding == "zstd":
-            return zstandard.ZstdDecompressor().stream_reader(body).read(MAX_PAGE_BYTES)
-    except (brotli.error, zstandard.ZstdError):
-        pass  # some archivers store the decoded body under the original header
-    return body

@@ -127,4 +127,5 @@ class Crawl:
         else:
             entries = iter(self._entries)
             while not channel.input_ended:
-                await asyncio.sleep(0 if self._engine.feed(entries) else POLL_SECONDS)
+                has_room = self._engine.feed(entries)
+                await asyncio.sleep(0 if has_room else POLL_SECONDS)

@@ -60,7 +60,7 @@ def harvest(
         raise UserError(
             f"There is no {missing[0]}: a source is a file, a folder, or a URL with its http:// or https://."
         )
-    label_map = LabelMap.load(labels)
+    label_map = LabelMap.load(None if labels is None else os.fspath(labels))
     manifest = {
         "sources": [*map(directory.describe, files), *({"name": root, "sha256": None} for root in roots)],
         "seed": seed,

@@ -43,7 +43,11 @@ def parse_site(text: str) -> Site:
     has_scheme = _SCHEME.match(text)
     if not has_scheme and "@" in text.partition("/")[0]:
         raise ValueError("it looks like an email address")
+    if re.match(r"(?i)https?//", text):
+        raise ValueError("a colon is missing after its scheme")
     url = web_url(text if has_scheme else "https://" + text)
+    if url.hostname.replace(".", "").isdigit() and not has_scheme and not text.startswith(url.hostname):
+        raise ValueError("it is a number, not a host name or an address in full")
     if url.pathname == "/" and not url.search and not (url.port and has_scheme):
         return Site(url.host, url.hostname)
     return Site(url.href, url.hostname)

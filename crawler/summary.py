@@ -56,6 +56,8 @@ def _common(run: Run, seconds: float) -> Iterator[str]:
             behind_list += hinted or 0
     total, reused = states.total(), states.total() - fresh.total()
     yield f"{plural(total, 'site')} in {run.folder}: {fresh.total():,} visited in {seconds:.1f} s, {reused:,} reused."
+    if not total:
+        yield "The input lists no site."
     if (others := len(run) - total) > 0:
         yield f"The run also keeps {plural(others, 'site')} from earlier inputs."
     if states:

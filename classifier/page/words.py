@@ -6,7 +6,7 @@ from itertools import islice
 from classifier.document import Document
 
 ALWAYS_ENOUGH = 80  # words, wherever on the page they stand
-ENOUGH_IN_BODY = 15
+ENOUGH_IN_BODY = 30
 
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han are written without spaces.
 UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"

@@ -65,7 +65,6 @@ class Coordinator:
                     self.frontier.again(job)
 
     async def run(self, setup: bytes) -> None:
-        first_visit = self._writer.last_visit
         async with aclosing(Pool(self._settings, setup, self, self._channel.notices.append)) as pool:
             while not self._channel.stopping:
                 began = time.monotonic()
@@ -81,7 +80,7 @@ class Coordinator:
                 await asyncio.sleep(tick - (time.monotonic() - began))
         self._finished += self._outages.give_up()
         await self._record()
-        await mark_block_pages(self._writer, first_visit)
+        await mark_block_pages(self._writer)
         await self._writer.db.commit()
 
     async def _list_input(self) -> int:

@@ -10,6 +10,7 @@ async def requeue(writer: Writer, settings: Settings) -> float:
     """Returns the moment before which visits read less than this crawl wants, and so cannot be revalidated."""
     interrupted = "status = 2 OR status = 1 AND due > 0"
     await writer.change(f"UPDATE targets SET status = 1, due = 0, trail = NULL, waits_for = NULL WHERE {interrupted}")
+    await writer.remember("block_pages_sought", writer.meta.get("block_pages_sought", 0))
     before = writer.meta.get("reading")
     reading = {"pages": settings.pages, "keep_raw": settings.keep_raw, "follow": settings.follow}
     await writer.remember("reading", reading)

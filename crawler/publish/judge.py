@@ -15,7 +15,8 @@ from crawler.publish.policy import Policy
 from crawler.publish.standing import CLEAR, DAY, DEAD_DAYS, Cause, Standing, Visit, finding, standing
 from crawler.store.run import SHOWN_STATE, VERDICT, Run
 
-_VISIT = f"v.target, t.site, v.crawl, v.time, {SHOWN_STATE}, v.self_label, d.scores, iif(v.offsite, v.url, NULL)"
+_VISIT = f"""v.target, t.site, v.crawl, v.time, {SHOWN_STATE}, v.self_label, d.scores, iif(v.offsite, v.url, NULL),
+    v.id > (SELECT value + 0 FROM meta WHERE key = 'block_pages_sought')"""
 _BARE_SITE = "iif(t.site GLOB 'www.*.*', substr(t.site, 5), t.site)"
 _SCORE = struct.Struct("<d")
 # Where no label lists a site, the answer that tells most.

@@ -33,6 +33,7 @@ class Visit(NamedTuple):
     self_label: str | None
     scores: bytes | None
     offsite_url: str | None
+    provisional: bool = False  # its crawl has not ended, and may yet find that it was a filter's block page
 
 
 class Cause(Enum):
@@ -126,7 +127,7 @@ def _by_history(
         answering.add(visit.target)
         dead.clear()
         found = finding(visit, label, threshold, card)
-        if found and not _outvoted(visit, current):
+        if found and not _outvoted(visit, current) and (found.listed or not (current.listed and visit.provisional)):
             current = found
     return _doubt(history, label, threshold, card) if current is _NEVER_JUDGED else current
 

@@ -43,6 +43,8 @@ def is_run(folder: Path) -> bool:
 
 
 def check_format(db: sqlite3.Connection, folder: Path) -> None:
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise UserError(f"Runs need SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}.")
     try:
         application, version = db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
     except sqlite3.DatabaseError as error:

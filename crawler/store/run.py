@@ -1,5 +1,6 @@
 """Read a run, finished or in progress."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,7 @@ import msgspec
 from classifier.card import Card
 from classifier.document import Document, Example, joined
 from classifier.errors import UserError
-from classifier.state import State
+from classifier.state import UNREADABLE, State
 from crawler.rows import CorpusRow, Exchange, Row
 from crawler.sites import parse_site
 from crawler.store import corpus
@@ -39,7 +40,11 @@ class Run:
         self.folder = Path(folder)
         if not is_run(self.folder):
             raise UserError(f"There is no run at {self.folder}.")
-        self.db = sqlite3.connect(self.folder / DATABASE, isolation_level=None, check_same_thread=False)
+        file = (self.folder / DATABASE).resolve()
+        # SQLite reads a file in WAL mode through two others, which it cannot make in a read-only folder.
+        frozen = not os.access(file.parent, os.W_OK) and not file.with_name(f"{DATABASE}-wal").exists()
+        uri = f"{file.as_uri()}?immutable={frozen:d}"
+        self.db = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
         try:
             check_format(self.db, self.folder)
             self.db.execute("BEGIN")
@@ -163,7 +168,7 @@ class Run:
             "tls_valid": None if tls_valid is None else bool(tls_valid),
             "language": language,
             "state": _STATES[state],
-            "reason": "the model cannot read this page's language" if state == "unsupported_language" else reason,
+            "reason": UNREADABLE if state == "unsupported_language" else reason,
             "http_status": status,
             "title": title,
             "fetched_at": timestamp(seconds),

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from classifier.domains import bare, registered_domain
 from classifier.page import MAX_PAGE_BYTES, Page, is_adult_rating, read_page
+from classifier.page.content import unpacked
 from classifier.state import State
 from crawler.messages import Validators
-from crawler.net.content import decoded
 from crawler.net.reply import Failure, Miss, Reply, Stage
 from crawler.net.urls import Url
 from crawler.settings import Settings
@@ -42,7 +42,7 @@ class Landing:
 
 
 def body_of(reply: Reply, cap: int = MAX_PAGE_BYTES) -> bytes:
-    return decoded(reply.body, reply.header(b"content-encoding"), cap)
+    return unpacked(reply.body, reply.header(b"content-encoding"), cap)
 
 
 def _dead_end(state: State, reason: str) -> Failure:

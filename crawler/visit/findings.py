@@ -8,6 +8,7 @@ from classifier.state import State
 from crawler.messages import Visit
 from crawler.net.http import TIMED_OUT
 from crawler.net.reply import Miss, Reply, Stage
+from crawler.publish.names import protection
 from crawler.store.layout import Offsite
 from crawler.visit.browser import Landing
 
@@ -37,8 +38,11 @@ def finding(landing: Landing) -> Miss | None:
 
 
 def offsite(listed: str, reached: str) -> Offsite:
-    if bare(listed) == bare(reached) or (ours := registered_domain(listed)) == (theirs := registered_domain(reached)):
+    if bare(listed) == bare(reached):
         return Offsite.NO
+    ours, theirs = registered_domain(listed), registered_domain(reached)
+    if ours == theirs:  # a blog that has closed lands on its platform's own page
+        return Offsite.UNRELATED if protection(bare(reached)) and not protection(bare(listed)) else Offsite.NO
     name, other = (domain.partition(".")[0].replace("-", "") for domain in (ours, theirs))
     return Offsite.NAMESAKE if name == other and not name.isdigit() else Offsite.UNRELATED
 
@@ -52,7 +56,7 @@ def recorded(listed_host: str, landing: Landing) -> Visit:
         visit.redirects = " ".join(landing.hops)
         visit.offsite = offsite(listed_host, landing.url.host)
     if page:
-        visit.state, visit.reason, visit.title, visit.language = page.state, page.reason, page.title, page.language
+        visit.state, visit.reason, visit.title = page.state, page.reason, page.title
     if miss:
         visit.state, visit.reason, visit.transient = miss.state, miss.reason, miss.transient
         visit.ip, visit.http_status = miss.ip, miss.status

@@ -143,13 +143,13 @@ def _body(landing: Landing) -> str:
 
 def _judge(visit: Visit, listed: Url, read: list[Landing], scorer: Scorer, follow: str | None) -> None:
     pages = [landing.page for landing in read if landing.page]
-    documents = [page.document for page in pages if page.document.body or page.document.title or page.document.meta]
+    documents = [page.document for page in pages if page.document.has_text]
     if not documents:
         return
     whole = joined(documents)
+    visit.language = max(pages, key=lambda page: len(page.document.body)).language
     if len(pages) > 1:
         visit.title = next(filter(None, (page.title for page in pages)), None)
-        visit.language = max(pages, key=lambda page: len(page.document.body)).language
         visit.self_label = visit.self_label or next(filter(None, (page.self_label for page in pages)), None)
         if visit.state is State.THIN and enough_text(whole):
             visit.state, visit.reason = State.SCORED, None

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 import crawler
-from tests.support import BAYESCRAWL, bayescrawl
-from tests.web import CASINO, SERVFAIL, page
+from tests.support import BAYESCRAWL, bayescrawl, exported
+from tests.web import CASINO, SERVFAIL, page, silence
 
 SITES = 80
 
@@ -167,6 +167,19 @@ def test_a_run_in_use_refuses_a_writer_and_serves_readers(web, sites, tmp_path):
     crawl.terminate()
     finish(crawl, 130)
     assert_all_right(web, sites)
+
+
+def test_a_block_page_unblocks_nothing_while_its_crawl_goes_on(web, sites):
+    web.audit(sites[:6])
+    for site in sites[:6]:
+        web.add(site, page())
+        web.names[site] = "127.64.0.9"
+    crawl, run = start(web, [web.add("slow.test", silence)], "--refresh", "0s", "--timeout", "100"), web.folder / "run"
+    wait_until(lambda: all(row["label"] != "gambling" for row in exported(run).values()))
+    listed = bayescrawl("blocklist", run, "--label", "gambling").stdout
+    crawl.kill()
+    finish(crawl, -signal.SIGKILL)
+    assert all(site in listed for site in sites[:6])
 
 
 def test_a_run_of_a_newer_format_is_refused_by_name(web):

@@ -58,7 +58,7 @@ def test_the_fortran_mirror(tmp_path):
 def test_the_dumps(tmp_path):
     dumps = sorted(shared("data/odp-dumps").iterdir())
     sealed(tmp_path, {}, "harvest", *dumps, "--run", tmp_path / "run")
-    assert len(exported(tmp_path / "run")) == 20
+    assert len(exported(tmp_path / "run")) == 17  # of the 20 listings, three are in two of the dumps
 
 
 def test_a_dump_of_real_pages_harvests_to_a_mostly_usable_corpus(tmp_path, odp_pages):

@@ -9,6 +9,8 @@ from crawler.net.guard import Guard
 from crawler.net.reply import Failure
 from crawler.settings import Settings
 from crawler.sites import parse_site
+from crawler.store.layout import Offsite
+from crawler.visit.findings import offsite
 from crawler.visit.robots import Rules
 from tests.support import shared
 
@@ -31,7 +33,19 @@ def test_normal_form(typed, name):
 
 
 @pytest.mark.parametrize(
-    "typed", ["", "a b.test", "ftp://a.test/", "me@a.test", "a..test", "a!.test", "x" * 64 + ".test"]
+    "typed",
+    [
+        "",
+        "a b.test",
+        "ftp://a.test/",
+        "me@a.test",
+        "a..test",
+        "a!.test",
+        "12",
+        "0x7f",
+        "http//a.test",
+        "x" * 64 + ".test",
+    ],
 )
 def test_not_a_site(typed):
     with pytest.raises(ValueError, match=r"\w"):
@@ -59,6 +73,20 @@ def test_a_name_with_both_kinds_of_address_keeps_the_permitted_ones_unless_a_pro
 @pytest.mark.parametrize(("agent", "allowed"), [("BayesCrawl/2.0", False), ("bayes", True), ("bayescrawler", True)])
 def test_robots_match_the_whole_product_token(agent, allowed):
     assert Rules(f"User-agent: {agent}\rDisallow: /".encode()).allows("http://a.test/") is allowed
+
+
+@pytest.mark.parametrize(
+    ("listed", "reached", "expected"),
+    [
+        ("example.com", "shop.example.com", Offsite.NO),
+        ("example.com", "www.example.co.uk", Offsite.NAMESAKE),
+        ("example.com", "other.com", Offsite.UNRELATED),
+        ("a.github.io", "b.github.io", Offsite.UNRELATED),
+        ("example.tumblr.com", "www.tumblr.com", Offsite.UNRELATED),
+    ],
+)
+def test_what_counts_as_another_site(listed, reached, expected):
+    assert offsite(listed, reached) is expected
 
 
 def test_robots_conformance():

@@ -87,6 +87,13 @@ def test_one_page_from_one_address_for_many_sites_is_filtered_whatever_it_says(w
     assert [history(web, site) for site in sites] == [["scored", "filtered", "filtered"]] * 3
 
 
+def test_a_shared_page_is_filtered_on_a_first_visit_only_if_it_speaks_of_blocking(web):
+    notices = [web.add(f"held-{n}.test", page(f"Our school has restricted held-{n}.test. {GARDEN}")) for n in range(3)]
+    mirrors = [web.add(f"mirror-{n}.test", page(CASINO)) for n in range(3)]
+    web.names |= dict.fromkeys(notices + mirrors, "127.64.0.9")
+    assert [row["state"] for row in web.audit(notices + mirrors).values()] == ["filtered"] * 3 + ["scored"] * 3
+
+
 def linking(text, *targets):
     return page(text + "".join(f' <a href="http://{host}/some/page?id=1">{anchor}</a>' for host, anchor in targets))
 

@@ -198,8 +198,8 @@ def test_links_only_when_asked():
         (Document("a " * 80), True),
         (Document("\xa0 " * 10_000 + "a " * 80), True),
         (Document(meta="oar," * 80), True),
-        (Document(JAPANESE[:40]), True),
-        (Document("สโมสรของเราพายเรือในแม่น้ำสายนี้มานานหลายปี"), True),
+        (Document(JAPANESE[:40] * 2), True),
+        (Document("สโมสรของเราพายเรือในแม่น้ำสายนี้มานานหลายปี" * 2), True),
         (Document("| - » " * 100), False),
         (Document("Loading", "An application", "word " * 30), False),
     ],
@@ -246,7 +246,7 @@ def test_sloppy_pages_parse(piece):
 
 
 def test_most_real_pages_are_scored(odp_pages, modern_pages):
-    for files, share in ((sorted(odp_pages.glob("train/*/*")), 0.9), (sorted(modern_pages.glob("*.html")), 0.995)):
+    for files, share in ((sorted(odp_pages.glob("train/*/*")), 0.88), (sorted(modern_pages.glob("*.html")), 0.995)):
         states = [read_page(file.read_bytes(), "text/html").state for file in files]
         assert states.count("scored") > share * len(states)
         assert states.count("scored") + states.count("thin") > 0.995 * len(states)

@@ -10,7 +10,7 @@ _STEP = 1024
 _DAMAGE: type[Exception] = isal_zlib.error  # type: ignore[assignment]
 
 
-def decoded(body: bytes, encoding: str, cap: int) -> bytes:
+def unpacked(body: bytes, encoding: str, cap: int) -> bytes:
     """As much of the body as can be decoded. Servers send junk after the stream, cut it short, or mislabel it."""
     for _ in range(2):
         if body.startswith(b"\x1f\x8b") and "gzip" in encoding.lower():
