@@ -18,7 +18,7 @@ from classifier.training.counts import document_of
 
 Input = str | bytes | Path | Document | Example  # plain text, HTML, a file, or what is already read
 _PARAMETERS = ("method", "threshold", "false_positive_rate", "top_k", "n_jobs")
-_MISSING = object()
+_MISSING: Any = object()
 
 
 def _example(item: Input, labels: tuple[str, ...] = ()) -> Example:

@@ -57,7 +57,7 @@ class Model:
         digest = sha256(repr(([label.encode() for label in self.labels], bars)).encode())
         for name, array in self.arrays.items():
             if name != "sites":
-                digest.update(np.ascontiguousarray(array))
+                digest.update(np.ascontiguousarray(array).data)
         card = Card(f"{self.method}-{digest.hexdigest()[:12]}", self.labels, bars, self.card.multi_label)
         return replace(self, card=card)
 
@@ -96,24 +96,24 @@ class Model:
 
     def _is_sound(self) -> bool:
         """The kernels check no bounds, so every size and index in a file is checked here."""
-        keys, rows, size, labels = (
-            self.arrays["keys"],
-            self.arrays["rows"],
-            len(self.arrays["groups"]),
-            len(self.labels),
-        )
-        expected = {"keys": ("u8", (len(rows),)), "rows": ("i4", (len(keys),)), "groups": ("u1", (size,))}
+        arrays, labels = self.arrays, len(self.labels)
+        rows, size = arrays["rows"], len(arrays["groups"])
+        expected = {"keys": ("u8", len(rows)), "rows": ("i4", len(rows)), "groups": ("u1", size)}
+        tables = {"counts": ("i8", size, labels + 1)}
         if self.method in PAPERS:
-            expected |= {"counts": ("i8", (size, labels + 1)), "pages": ("i8", (labels,))}
+            expected |= {"pages": ("i8", labels)}
         else:
-            expected |= {"rarity": ("f4", (size,)), "familiarity": ("f4", (size,)), "bias": ("f8", (labels,))}
-            expected |= {"gates": ("u1", (labels,))}
-            expected |= {"weights": ("f2", (size, labels)), "shape": ("f8", (GROUPS + 1,)), "language": ("f8", (2,))}
+            width = max(labels, int(arrays["gates"].max()) + 1)
+            expected |= {"rarity": ("f4", size), "familiarity": ("f4", size), "bias": ("f8", width)}
+            expected |= {"gates": ("u1", labels), "shape": ("f8", GROUPS + 1), "language": ("f8", 2)}
+            tables = {"weights": ("f2", size, width)}
         return bool(
-            all((self.arrays[name].dtype, self.arrays[name].shape) == form for name, form in expected.items())
+            all(
+                (arrays[name].dtype, *arrays[name].shape) == form for name, form in (*expected.items(), *tables.items())
+            )
             and len(self.card.thresholds) == labels > 1
             and ((rows >= 0) & (rows < size)).all()
-            and (self.arrays["groups"] < GROUPS).all()
+            and (arrays["groups"] < GROUPS).all()
         )
 
 

@@ -3,6 +3,8 @@
 A model has `counts`, a row for each word: how often it occurred in each label's pages, and last in all pages.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from classifier.model import Model
@@ -36,7 +38,12 @@ class Monson:
         return np.asarray(np.abs(self.word_odds(counts)))
 
     def probabilities(self, scores: Array) -> Array:
-        return _logistic(scores)
+        """Long pages round several labels to exactly 1 or 0. The last bits are then set so as to keep their order."""
+        chances: Array = np.maximum(_logistic(scores), 1e-300)
+        for better, worse in pairwise(np.argsort(-scores, kind="stable").tolist()):
+            if chances[worse] >= chances[better] and not 1e-300 < chances[worse] < 0.999:
+                chances[worse] = np.nextafter(chances[better], 0)
+        return chances
 
     def support(self, counts: Array, label: int) -> Array:
         return self.terms(counts)[:, label]
@@ -58,7 +65,7 @@ class Joachims:
 
     def utilities(self, counts: Array) -> Array:
         """Labels are compared with each other here, so all of them must see the same words."""
-        return self.word_confidences(counts).max(axis=1, keepdims=True)
+        return np.asarray(self.word_confidences(counts).max(axis=1, keepdims=True))
 
     def probabilities(self, scores: Array) -> Array:
         return softmax(scores)

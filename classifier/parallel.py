@@ -33,12 +33,11 @@ def in_order(function: Callable[[T], R], items: Iterable[T], workers: int | None
     has no other thread, and otherwise in threads: so it must be thread-safe, and its items and results must pickle.
     """
     items, workers = iter(items), workers or usable_cores()
-    done, spent = 0, 0.0
-    for item in items:
+    spent = 0.0
+    for done, item in enumerate(items, 1):
         start = time.perf_counter()
         result = function(item)
-        spent += time.perf_counter() - start if done else 0  # the first call pays for loading things
-        done += 1
+        spent += time.perf_counter() - start if done > 1 else 0  # the first call pays for loading things
         yield result
         if workers > 1 and (spent > BATCH_SECONDS or done >= LARGEST_BATCH):
             yield from _pooled(function, items, workers, done)

@@ -123,13 +123,14 @@ Judgement = tuple[list[float], list[int], bool]  # probabilities, the places of 
 
 class _ByWeights:
     def __init__(self, model: Model, rows: Array, counts: Array) -> None:
-        arrays, labels = model.arrays, len(model.labels)
+        arrays, labels, width = model.arrays, len(model.labels), model.weights.shape[1]
         self.model, self.rows, self.counts = model, rows, counts
         self.least_familiar, self.slack = arrays["language"].tolist()
-        self.scores, self.clues = np.zeros(labels + 1), np.zeros(CLUES + 1, np.int32)
+        self.scores, self.clues = np.zeros(width + 1), np.zeros(CLUES + 1, np.int32)
         self.weigh = kernel("weigh", "weigh").bind(
             model.weights, arrays["rarity"], arrays["groups"], arrays["familiarity"], arrays["bias"], arrays["gates"],
-            arrays["shape"], labels, rows, counts, np.zeros(len(rows)), np.zeros(GROUPS + CLUES), self.scores, self.clues,
+            arrays["shape"], labels, width, rows, counts, np.zeros(len(rows)), np.zeros(GROUPS + CLUES), self.scores,
+            self.clues,
         )  # fmt: skip
 
     def __call__(self, size: int, totals: Array, top_k: int | None) -> Judgement:
@@ -137,14 +138,12 @@ class _ByWeights:
         readable = self.scores.item(-1) + self.slack >= self.least_familiar * totals.item(TEXT)
         if top_k is not None and top_k < size:
             rows, counts = self.rows[:size], self.counts[:size].copy()
-            utility = (
-                np.ptp(self.model.weights[rows], axis=1) * self.model.arrays["rarity"][rows] * (1 + np.log(counts))
-            )
+            utility = np.ptp(self.model.weights[rows], axis=1) * self.model.arrays["rarity"][rows]
             utility[self.model.arrays["groups"][rows] != TEXT] = -1
             self.counts[np.lexsort((rows, -utility))[min(top_k, (utility >= 0).sum()) :]] = 0
             found = self.weigh(size)
             self.counts[:size] = counts
-        return self.scores.tolist()[:-1], self.clues.tolist()[:found], readable
+        return self.scores.tolist()[: len(self.model.labels)], self.clues.tolist()[:found], readable
 
 
 class _ByFormula:

@@ -32,10 +32,13 @@ FLOOR = 1 / 3500  # the frequency of a word that is not in a category's list
 BACKGROUND = 0.5  # the share of a page's words that could be on any page
 TOPIC_FREQUENCY, TOPIC_LEAD = 1 / 300, 2.0  # what a model-written topic word gains, and its least weight
 SHARPNESS, LENGTH_POWER, PADDING = 4.5, -0.2, 24.0
-GUARDED_WEIGHTS = {"weak": 1.2, "fair": 3.5, "strong": 7.0, "against": -3.0, "opposed": -7.0}
+GUARDED_WEIGHTS = {"weak": 1.2, "fair": 3.5, "strong": 7.0, "against": -3.0, "opposed": -9.0}
 GUARDED_TOLL = 0.1  # what each ordinary word counts against a guarded label
 RIVAL = -1.5  # the weight of a word that is typical of a rival topic
 GUARDED_BIAS = -3.1
+# The second test: is the page offering the thing, or help with it? Naming games or acts counts for neither.
+OFFER_WEIGHTS = {"strong": 2.5, "selling": 2.5, "caring": -3.0, "opposed": -9.0}
+OFFER_BIAS = 2.6
 LEAST_FAMILIAR, SLACK, FOREIGN = 0.4, 1.0, -1.5
 THRESHOLD, GUARDED_THRESHOLD = 0.25, 0.5
 
@@ -109,11 +112,20 @@ def guard(weights: Table, frequencies: Table, column: int, lists: dict[str, str]
             weights.setdefault(entry, np.zeros_like(row))[column] = weight
 
 
+def with_offers(weights: Table, guarded: dict[str, dict[str, str]]) -> Table:
+    """Add a column for each guarded label's second test."""
+    offers = [
+        {entry: weight for grade, weight in OFFER_WEIGHTS.items() for entry in lists[grade].split()}
+        for lists in guarded.values()
+    ]
+    return {entry: np.append(row, [own.get(entry, 0) for own in offers]) for entry, row in weights.items()}
+
+
 def key_of(entry: str, tokeniser: Tokeniser) -> int:
     return int(tokeniser.features(Document(entry.replace("_", " ")))[-1])  # a pair comes after its words
 
 
-def assemble(weights: Table, bases: dict[str, str], familiarity: dict[str, float], labels: list[str]) -> Table:
+def assemble(weights: Table, bases: dict[str, str], familiarity: dict[str, float]) -> Table:
     """A row for each entry, shared by its forms; before them a row, without weight, for each degree of familiarity."""
     tokeniser = Tokeniser(Reading.PHRASES)
     keys = {entry: key_of(entry, tokeniser) for entry in (*weights, *bases, *familiarity)}
@@ -123,7 +135,7 @@ def assemble(weights: Table, bases: dict[str, str], familiarity: dict[str, float
     rows |= {form: rows[base] for form, base in bases.items() if base in rows}
     rows |= {word: degrees.index(degree) for word, degree in familiarity.items()}
     by_key = sorted({keys[entry]: row for entry, row in rows.items()}.items())
-    table = np.array([np.zeros(len(labels))] * len(degrees) + [weights[entry] for entry in entries])
+    table = np.array([np.zeros_like(weights[entries[0]])] * len(degrees) + [weights[entry] for entry in entries])
     return {
         "keys": np.array([key for key, _ in by_key], np.uint64),
         "rows": np.array([row for _, row in by_key], np.int32),
@@ -142,21 +154,26 @@ def build(table: Path) -> Model:
         rows = [row for row in listed if row["word"].isascii() and row["word"].isalnum() and len(row["word"]) > 2]
     labels = sorted({row["category"].lower() for row in rows})
     topics, guarded, languages = word_list("topics"), word_list("guarded"), word_list("languages")
-    written = " ".join([*topics.values(), *(lists[grade] for lists in guarded.values() for grade in GUARDED_WEIGHTS)])
+    written = " ".join(
+        [*topics.values(), *(lists[grade] for lists in guarded.values() for grade in GUARDED_WEIGHTS | OFFER_WEIGHTS)]
+    )
     bases = base_forms({row["word"] for row in rows if row["crawl"] == LEMMATISED_CRAWL} | set(written.split()))
 
     frequencies = measured(rows, labels, bases)
     weights = topic_weights(frequencies, topics, labels)
     gates = np.array([label in guarded for label in labels])
     weights = {entry: row - row[~gates].mean() for entry, row in weights.items()}
+    weights |= {entry: np.zeros(len(labels)) for entry in set(written.split()) - weights.keys()}
     for label, lists in guarded.items():
         guard(weights, frequencies, labels.index(label), lists, topics)
     familiarity = dict.fromkeys(" ".join(languages["foreign"].values()).split(), FOREIGN)
     familiarity |= dict.fromkeys(languages["furniture"].split(), 0.5)
     familiarity |= dict.fromkeys(set(languages["english"].split()) - set(written.split()), 1.0)
 
-    arrays = assemble(weights, bases, familiarity, labels)
-    arrays |= {"bias": GUARDED_BIAS * gates, "gates": gates.astype(np.uint8)}
+    arrays = assemble(with_offers(weights, guarded), bases, familiarity)
+    columns = {label: column for column, label in enumerate(guarded, len(labels))}
+    arrays["gates"] = np.array([columns.get(label, 0) for label in labels], np.uint8)
+    arrays["bias"] = np.append(GUARDED_BIAS * gates, [OFFER_BIAS] * len(guarded))
     model = Model.new("builtin", Reading.PHRASES, labels, arrays)
     model = model.with_thresholds([GUARDED_THRESHOLD if label in guarded else THRESHOLD for label in labels])
     return replace(model, about={"attribution": [CREDIT], "corpora": [table.name]})

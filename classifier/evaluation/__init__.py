@@ -60,14 +60,14 @@ def _named(corpora: Corpora) -> str:
 
 
 def _splits(pages: Pages, folds: int | None, fraction: float | None) -> Iterator[tuple[Array, Array]]:
-    columns = pages.sites, pages.texts, pages.targets.first
+    sites, texts, labels = pages.sites, pages.texts, pages.targets.first
     if fraction and not folds:
-        training = portion(*columns, fraction)
+        training = portion(sites, texts, labels, fraction)
         yield training, ~training
         return
-    fold_of = split(*columns, folds or FOLDS)
+    fold_of = split(sites, texts, labels, folds or FOLDS)
     for fold in np.unique(fold_of):
         training = fold_of != fold
         if fraction and training.any():
-            training[training] = portion(*(column[training] for column in columns), fraction)
+            training[training] = portion(sites[training], texts[training], labels[training], fraction)
         yield training, fold_of == fold

@@ -46,7 +46,7 @@ def bars(title: str, x_title: str, counts: dict[str, Array]) -> Chart:
 
     series = [
         Series(name, [
-            (_x((bar + n / len(counts)) / BARS), height(count), f"{name}, {bar / BARS:g} to {(bar + 1) / BARS:g}: {count:,}")
+            (_x((bar + n / len(counts)) / BARS), height(count), f"{name}, from {bar / BARS:g}: {count:,}")
             for bar, count in enumerate(row.tolist())
             if count
         ])

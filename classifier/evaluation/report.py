@@ -42,7 +42,7 @@ def html(evaluation: Evaluation) -> str:
     template = jinja2.Template(
         Path(__file__).with_name("report.html").read_text("utf-8"), autoescape=True, trim_blocks=True
     )
-    return template.render(
+    page: str = template.render(
         evaluation=evaluation,
         tables=figure_tables,
         edges=charts,
@@ -54,3 +54,4 @@ def html(evaluation: Evaluation) -> str:
         by_threshold=_curves(evaluation.by_threshold, "threshold", shown),
         reliability=[charts.lines("Share right", "confidence", claimed, {"measured": found, "ideal": claimed})],
     )
+    return page

@@ -60,8 +60,9 @@ def _word_confidences(model: Model) -> Array:
     words = (arrays["groups"] == TEXT) & (arrays["rarity"] > 0)
     rarity = arrays["rarity"][words, None]
     scores = arrays["bias"] + model.weights[words] * rarity / np.sqrt(rarity**2 + arrays["shape"][TEXT])
-    ordinary = np.logaddexp.reduce(scores[:, arrays["gates"] == 0], axis=1, keepdims=True)
-    return softmax(scores + arrays["gates"] * ordinary)
+    gates, own = arrays["gates"], scores[:, : len(model.labels)]
+    ordinary = np.logaddexp.reduce(own[:, gates == 0], axis=1, keepdims=True)
+    return softmax(np.where(gates, ordinary - np.logaddexp(-own, -scores[:, gates]), own))
 
 
 def _plain(label: str) -> str:

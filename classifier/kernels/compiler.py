@@ -16,7 +16,8 @@ I64 = Annotated[Any, "int64"]
 F32 = Annotated[Any, "float32"]
 F64 = Annotated[Any, "float64"]
 
-inlined = numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+inlined: Any = numba.njit(error_model="numpy", **_INLINED)
 
 
 def _compile(function: Callable[..., int], dtypes: list[str]) -> Any:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from numpy import int64, uint64
+import numpy as np
+from numpy import uint64
 
 from classifier.kernels.compiler import I32, I64, U32, U64, inlined
 from classifier.kernels.layout import (
@@ -30,6 +31,8 @@ from classifier.kernels.layout import (
     URL_PART,
     WORDS,
 )
+
+signed: Any = np.int64  # in a kernel, int() would leave an unsigned number unsigned
 
 # Stored models hold keys made with these constants: a change needs a new model format.
 MULTIPLIER = uint64(0x9E3779B97F4A7C15)
@@ -86,12 +89,12 @@ def scan(
     in `stream`, which is why the cuts between chunks cannot matter. A span may start before `begin`.
     """
     state, stem, previous, recent = stream[HASH], stream[STEM_HASH], stream[PREVIOUS], stream[RECENT]
-    letters, length, flags = int64(stream[LETTERS]), int64(stream[LENGTH]), int64(stream[FLAGS])
-    previous_length, words, found = int64(stream[PREVIOUS_LENGTH]), int64(stream[WORDS]), 0
+    letters, length, flags = signed(stream[LETTERS]), signed(stream[LENGTH]), signed(stream[FLAGS])
+    previous_length, words, found = signed(stream[PREVIOUS_LENGTH]), signed(stream[WORDS]), 0
     for at in range(begin, end):
         code = uint64(text[at])
         entry = table[code] if code < TABLE_SIZE else uint64(UNSPACED if code < IDEOGRAPHS_END else IGNORED)
-        kind, folded = int64(entry & uint64(15)), entry >> uint64(4)
+        kind, folded = signed(entry & uint64(15)), entry >> uint64(4)
         code = folded if folded else code
         if kind == IGNORED:
             length += length > 0
@@ -143,10 +146,10 @@ def scan(
 @inlined
 def probe(slots: U64, mask: int, key: Any) -> int:
     """Where a key is, or would go. A slot is a key and its row, and at least half of the slots are empty."""
-    slot = int64(key * MULTIPLIER >> uint64(32)) & mask
+    slot = signed(key * MULTIPLIER >> uint64(32)) & mask
     while slots[2 * slot] != key and slots[2 * slot]:
         slot = slot + 1 & mask
-    return 2 * slot
+    return int(2 * slot)
 
 
 def insert(slots: U64, mask: int, keys: U64, rows: I32, count: int) -> int:
@@ -180,8 +183,8 @@ def tally(
         slot = probe(slots, mask, keys[n])
         if not slots[slot]:
             continue
-        row = int64(slots[slot + 1])
-        place = int64(places[row])
+        row = signed(slots[slot + 1])
+        place = signed(places[row])
         if place >= size or rows[place] != row:
             place = size
             size += 1

@@ -28,14 +28,19 @@ def softmax(scores: F64, labels: int) -> int:
 
 @inlined
 def open_gates(scores: F64, gates: U8, labels: int) -> None:
-    """A gate's score is its log odds against all ordinary labels together, however well one of those fits."""
+    """A gate's score is its log odds against all ordinary labels together, however well one of those fits.
+
+    It must also pass a second test, whose column `gates` names: the odds against it are the sum of both.
+    """
     top, total = -inf, 0.0
     for label in range(labels):
         top = top if gates[label] else max(top, scores[label])
     for label in range(labels):
         total += 0.0 if gates[label] else exp(scores[label] - top)
     for label in range(labels):
-        scores[label] += top + log(total) if gates[label] else 0.0
+        if gates[label]:
+            first, second = scores[label], scores[gates[label]]
+            scores[label] = top + log(total) + min(first, second) - log(1 + exp(-abs(first - second)))
 
 
 @inlined
@@ -49,7 +54,7 @@ def rank(clues: I32, strengths: F64, place: int, strength: float) -> None:
 
 
 def weigh(
-    weights: F32, rarity: F32, groups: U8, familiarity: F32, bias: F64, gates: U8, shape: F64, labels: int,
+    weights: F32, rarity: F32, groups: U8, familiarity: F32, bias: F64, gates: U8, shape: F64, labels: int, width: int,
     rows: I32, counts: I64, values: F64, scratch: F64, scores: F64, clues: I32, size: int,
 ) -> int:  # fmt: skip
     """Write the probabilities to `scores`, followed by the number of familiar words. Returns the number of clues.
@@ -69,24 +74,24 @@ def weigh(
         distinct += groups[row] == TEXT and values[place] > 0
     for group in range(GROUPS):
         scratch[group] = exp(shape[GROUPS] * log(distinct)) / sqrt(scratch[group])
-    for label in range(labels):
-        scores[label] = bias[label]
+    for column in range(width):
+        scores[column] = bias[column]
     for place in range(size):
         value = values[place] = values[place] * scratch[groups[rows[place]]]
-        first = rows[place] * labels
+        first = rows[place] * width
         if value:
-            for label in range(labels):
-                scores[label] += value * weights[first + label]
+            for column in range(width):
+                scores[column] += value * weights[first + column]
     open_gates(scores, gates, labels)
     best = softmax(scores, labels)
-    scores[labels] = familiar
+    scores[width] = familiar
 
     # A row's weights are relative to its mean, so one weight says how far a feature favours its label over the others.
     for at in range(CLUES):
         scratch[at] = 0.0
     part, part_strength = 0, 0.0
     for place in range(size):
-        strength = values[place] * weights[rows[place] * labels + best]
+        strength = values[place] * weights[rows[place] * width + best]
         if groups[rows[place]] != URL_PART:
             rank(clues, scratch, place, strength)
         elif strength > part_strength:  # parts of a URL overlap, so one stands for all

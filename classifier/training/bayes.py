@@ -1,4 +1,4 @@
-"""Several Naïve Bayes estimates from one table of counts. Each is linear in a page's vector, so any blend of them is."""
+"""Several Naïve Bayes estimates from one table of counts. Each is linear in a page's vector, and so is a blend."""
 
 import numpy as np
 

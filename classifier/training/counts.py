@@ -18,6 +18,7 @@ from classifier.training.blocks import Block, Spool
 from classifier.training.sites import identities, split
 
 BLOCK_FEATURES = 1 << 19
+MOST_LABELS = 500
 
 
 def document_of(example: Example) -> Document:
@@ -45,6 +46,8 @@ class Targets:
 
     def __init__(self, sets: list[tuple[str, ...]], set_of: Array) -> None:
         self.labels = sorted({label for own in sets for label in own})
+        if len(self.labels) > MOST_LABELS:
+            raise UserError(f"The corpus has {len(self.labels):,} labels, and a model can have {MOST_LABELS}.")
         self._set_of = set_of
         self._table = np.array([[label in own for label in self.labels] for own in sets], bool)
 

@@ -11,7 +11,7 @@ from classifier.training.counts import Counts
 FOLDS = 5
 TRAINING_SAMPLE = 2000
 MOST_SCORES = 120_000  # pages times labels
-FEWEST_PAGES = 10  # of a label, whatever that comes to
+FEWEST_PAGES = 5  # of a label, whatever that comes to
 
 
 class Scored(NamedTuple):

@@ -24,6 +24,6 @@ def estimates(vectors: Vectors, fold: int | None, rows: Array) -> list[Array]:
     for label, own in enumerate(np.concatenate(targets).T):
         if own.any() and not own.all():
             with warnings.catch_warnings(action="ignore"):  # an unconverged machine is judged on held-out sites too
-                machine = svm.LinearSVC(dual=True, tol=0.01, class_weight="balanced", random_state=0).fit(pages, own)
+                machine = svm.LinearSVC(dual=True, tol=0.01, random_state=0).fit(pages, own)
             weights[:, label] = machine.coef_[0, rows] * emphasis[rows]
     return [*bayes.estimates(vectors, fold, rows), weights]

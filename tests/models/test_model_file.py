@@ -1,0 +1,81 @@
+import pickle
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from classifier import Document, Model, Scorer, UserError, train
+from classifier.modelfile import MAGIC, METHODS, read_model_file
+from tests.models.corpus import TOPICS, examples
+from tests.support import ROOT
+
+
+@pytest.fixture(scope="module")
+def model():
+    return train(examples())
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_saved_model_is_the_same_model(method, tmp_path):
+    model = train(examples(), method)
+    model.save(tmp_path / "new/model.bcm")
+    loaded = Model.load(tmp_path / "new/model.bcm")
+    assert (loaded.card, loaded.about) == (model.card, model.about)
+    assert Scorer(loaded).score(TOPICS["garden"]) == Scorer(model).score(TOPICS["garden"])
+    assert read_model_file(tmp_path / "new/model.bcm") == (model.card, model.to_bytes())
+
+
+def test_a_model_of_format_1_still_scores_as_it_did():
+    """This fails if the tokeniser's hashes or the kernels' arithmetic change."""
+    page = Document("Prune the ROSE hedge, café 日本語", "garden soil", "compost", "lawn", "https://garden.test/")
+    verdict = Scorer(Model.load(Path(__file__).with_name("format-1.bcm"))).score(page)
+    assert verdict.scores == pytest.approx(
+        {"cooking": 0.000159730426, "gambling": 0.000378414005, "garden": 0.999461856}, rel=1e-6
+    )
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda data: b"", "not a bayescrawl model"),
+        (lambda data: pickle.dumps({}), "not a bayescrawl model"),
+        (lambda data: data[: len(MAGIC) + 2], "damaged"),
+        (lambda data: data[:-1], "damaged"),
+        (lambda data: data + b"\n", "damaged"),
+        (lambda data: data.replace(b"garden", b"harden"), "damaged"),
+        (lambda data: data[:-50] + bytes([data[-50] ^ 1]) + data[-49:], "damaged"),
+        (lambda data: MAGIC + b"\2" + data[len(MAGIC) + 1 :], "has format 2, and this bayescrawl reads up to 1"),
+    ],
+)
+@pytest.mark.parametrize("read", [Model.load, read_model_file])
+def test_a_bad_file_is_refused_by_name(model, tmp_path, spoil, message, read):
+    (tmp_path / "bad.bcm").write_bytes(spoil(model.to_bytes()))
+    with pytest.raises(UserError, match=rf"bad\.bcm.*{message}"):
+        read(tmp_path / "bad.bcm")
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("rows", lambda rows: rows + 1),
+        ("groups", lambda groups: groups + 8),
+        ("weights", lambda weights: weights[1:]),
+        ("gates", lambda gates: gates + 9),
+        ("bias", lambda bias: bias.astype(np.float32)),
+    ],
+)
+def test_arrays_that_do_not_fit_are_refused_even_with_a_right_checksum(model, name, change):
+    with pytest.raises(UserError, match="damaged"):
+        Model.from_bytes(replace(model, arrays=model.arrays | {name: change(model.arrays[name])}).to_bytes())
+
+
+def test_the_id_changes_with_anything_that_changes_a_verdict(model):
+    assert len({model.card.id, train(examples(seed=1)).card.id, train(examples(), threshold=0.9).card.id}) == 3
+
+
+def test_reading_a_card_imports_no_numpy():
+    code = "import sys, classifier.modelfile as m; m.read_model_file('builtin'); sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
