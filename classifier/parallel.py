@@ -1,5 +1,6 @@
 """An ordered map over every core."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -16,7 +17,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-BATCH_SECONDS = 0.03  # long enough that handing a batch over costs little; a shorter job never leaves this thread
+BATCH_SECONDS = 0.015  # long enough that handing a batch over costs little; a shorter job never leaves this thread
 LARGEST_BATCH = 256
 
 _inherited: Callable[[Any], Any]  # in a forked worker, the function to apply
@@ -91,6 +92,7 @@ def _apply_inherited(batch: list[Any]) -> tuple[list[Any], Exception | None]:
 def _start(function: Callable[[Any], Any]) -> None:
     global _inherited
     _inherited = function
+    gc.freeze()  # a collection would copy every page of memory that is shared with the parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -8,7 +8,7 @@ from msgspec import Struct
 from classifier.document import Document, Zone
 from classifier.errors import UserError
 from classifier.kernels import kernel
-from classifier.kernels.layout import CLUES, GROUPS, KINDS, SPELLING, TEXT, URL_PART
+from classifier.kernels.layout import CLUES, GROUPS, KINDS, SPELLING, TEXT
 from classifier.model import PAPERS, Model
 from classifier.papers import FORMULAS, posterior
 from classifier.tokens import Array, Tokeniser
@@ -37,18 +37,18 @@ class Scorer:
         self.model = model = model or Model.builtin()
         self.top_k = top_k
         self._tokeniser = tokeniser = Tokeniser(model.reading)
-        self._groups = model.arrays["groups"]
-        room = len(self._groups)
+        groups = model.arrays["groups"]
         self._size = 0  # so many of the model's rows have occurred; the next three arrays list them
-        self._rows = np.zeros(room, np.int32)
-        self._counts = np.zeros(room, np.int64)
-        self._spellings = np.zeros((room, 1 + SPELLING), np.uint32)  # a length, then code points
+        rows, counts = np.zeros(len(groups), np.int32), np.zeros(len(groups), np.int64)
+        spellings = np.zeros((len(groups), 1 + SPELLING), np.uint32)  # a length, then code points
         self._totals = np.zeros(KINDS, np.int64)  # all features, known or not
         self._tally = kernel("tokens", "tally").bind(
             model.slots, len(model.slots) - 1, tokeniser.keys, tokeniser.spans, self._totals,
-            np.zeros(room, np.int32), self._rows, self._counts, self._spellings,
+            np.zeros(len(groups), np.int32), rows, counts, spellings,
         )  # fmt: skip
-        self._judge = (_ByFormula if model.method in PAPERS else _ByWeights)(model, self._rows, self._counts)
+        clues, self._text = np.zeros(CLUES + 1, np.int32), np.zeros(CLUES * (SPELLING + 2), np.uint32)
+        self._judge = (_ByFormula if model.method in PAPERS else _ByWeights)(model, rows, counts, clues)
+        self._spell = kernel("weigh", "spell").bind(spellings, rows, groups, clues, self._text)
 
     def feed(self, text: str, zone: Zone = Zone.BODY) -> None:
         """Read more of a zone's text. It may stop anywhere, even inside a word."""
@@ -74,8 +74,8 @@ class Scorer:
     def verdict(self, threshold: float | None = None) -> Verdict:
         """The verdict if the text ended here. More can be fed afterwards, as if this had not been asked."""
         self._count_open_words(1)
-        scores, clues, readable = self._judge(self._size, self._totals, self.top_k)
-        evidence = self._evidence(clues)
+        scores, found, readable = self._judge(self._size, self._totals, self.top_k)
+        evidence = self._evidence(found)
         self._count_open_words(-1)
         card = self.model.card
         labels = card.decide(scores, threshold) if readable else []
@@ -95,20 +95,15 @@ class Scorer:
                 self._count("\n", zone, step)
             tokeniser.streams[:], tokeniser.tails = streams, tails
 
-    def _evidence(self, clues: list[int]) -> list[str]:
-        words: dict[str, None] = {}
-        for place in clues:
-            words[self._spell(place)] = None
-            if len(words) == EVIDENCE:
-                break
-        return list(words)
+    def _evidence(self, found: int) -> list[str]:
+        text = str(self._text.data[: self._spell(found)], "utf-32-le", "replace").lower()
+        clues = list(dict.fromkeys(text.replace("\t", "url:").split("\n")))[1 : EVIDENCE + 1]
+        return clues if "".join(clues).isprintable() else list(map(_visible, clues))
 
-    def _spell(self, place: int) -> str:
-        spelling = self._spellings[place].tobytes()
-        text = spelling[4 : 4 + 4 * spelling[0]].decode("utf-32-le", "replace").lower()
-        if not text.isalnum():
-            text = "".join(filter(str.isprintable, " ".join(text.split())))
-        return f"url:{text}" if self._groups.item(self._rows.item(place)) == URL_PART else text
+
+def _visible(clue: str) -> str:
+    """Without the soft hyphens and odd spaces that the page had."""
+    return "".join(filter(str.isprintable, " ".join(clue.split())))
 
 
 class Scorers(threading.local):
@@ -118,19 +113,19 @@ class Scorers(threading.local):
         self.scorer = Scorer(model, top_k)
 
 
-Judgement = tuple[list[float], list[int], bool]  # probabilities, the places of the clues, and whether it is readable
+Judgement = tuple[list[float], int, bool]  # probabilities, the number of clues written, and whether it is readable
 
 
 class _ByWeights:
-    def __init__(self, model: Model, rows: Array, counts: Array) -> None:
+    def __init__(self, model: Model, rows: Array, counts: Array, clues: Array) -> None:
         arrays, labels, width = model.arrays, len(model.labels), model.weights.shape[1]
         self.model, self.rows, self.counts = model, rows, counts
         self.least_familiar, self.slack = arrays["language"].tolist()
-        self.scores, self.clues = np.zeros(width + 1), np.zeros(CLUES + 1, np.int32)
+        self.scores = np.zeros(width + 1)
         self.weigh = kernel("weigh", "weigh").bind(
             model.weights, arrays["rarity"], arrays["groups"], arrays["familiarity"], arrays["bias"], arrays["gates"],
             arrays["shape"], labels, width, rows, counts, np.zeros(len(rows)), np.zeros(GROUPS + CLUES), self.scores,
-            self.clues,
+            clues,
         )  # fmt: skip
 
     def __call__(self, size: int, totals: Array, top_k: int | None) -> Judgement:
@@ -143,18 +138,19 @@ class _ByWeights:
             self.counts[np.lexsort((rows, -utility))[min(top_k, (utility >= 0).sum()) :]] = 0
             found = self.weigh(size)
             self.counts[:size] = counts
-        return self.scores.tolist()[: len(self.model.labels)], self.clues.tolist()[:found], readable
+        return self.scores.tolist()[: len(self.model.labels)], found, readable
 
 
 class _ByFormula:
     """The papers' methods give an answer for any text, so everything is readable to them."""
 
-    def __init__(self, model: Model, rows: Array, counts: Array) -> None:
-        self.formula, self.rows, self.counts = FORMULAS[model.method](model), rows, counts
+    def __init__(self, model: Model, rows: Array, counts: Array, clues: Array) -> None:
+        self.formula, self.rows, self.counts, self.clues = FORMULAS[model.method](model), rows, counts, clues
 
     def __call__(self, size: int, totals: Array, top_k: int | None) -> Judgement:
         rows, times = self.rows[:size], self.counts[:size]
         scores = posterior(self.formula, rows, times, int(totals.sum()), top_k)
         support = times * self.formula.support(self.formula.counts[rows], int(scores.argmax()))
         strongest = np.lexsort((rows, -support))[:CLUES]
-        return scores.tolist(), strongest[support[strongest] > 0].tolist(), True
+        self.clues[: len(strongest)] = strongest
+        return scores.tolist(), int((support[strongest] > 0).sum()), True

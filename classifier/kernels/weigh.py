@@ -2,8 +2,8 @@
 
 from math import exp, inf, log, sqrt
 
-from classifier.kernels.compiler import F32, F64, I32, I64, U8, inlined
-from classifier.kernels.layout import CLUES, GROUPS, TEXT, URL_PART
+from classifier.kernels.compiler import F32, F64, I32, I64, U8, U32, inlined
+from classifier.kernels.layout import CLUES, GROUPS, SPELLING, TEXT, URL_PART
 
 
 @inlined
@@ -103,4 +103,18 @@ def weigh(
     return found
 
 
-KERNELS = (weigh,)
+def spell(spellings: U32, rows: I32, groups: U8, clues: I32, text: U32, found: int) -> int:
+    """Write the clues' text, each after a line end, and return its length. A tab marks a part of a URL."""
+    size = 0
+    for n in range(found):
+        text[size], text[size + 1] = 10, 9
+        size += 1 + (groups[rows[clues[n]]] == URL_PART)
+        start = clues[n] * (SPELLING + 1)
+        for at in range(start + 1, start + 1 + spellings[start]):
+            if spellings[at] > 32 or text[size - 1] > 32:
+                text[size] = max(spellings[at], 32)
+                size += 1
+    return size
+
+
+KERNELS = (weigh, spell)

@@ -55,6 +55,7 @@ class Trainer:
             raise UserError("A threshold or a false-positive rate is a number from 0 to 1.")
         if method == "svm":
             require("sklearn", "svm")  # before the corpus is read, which may take long
+        np.empty(30 << 20, np.uint8)  # once this is freed, glibc reuses large blocks instead of mapping each afresh
         self._method, self._threshold, self._rate = method, threshold, rate
         self._workers = workers or usable_cores()
         self._counts = Counts(Reading.PAPERS if method in PAPERS else Reading.ZONES)

@@ -18,6 +18,7 @@ from classifier.training.blocks import Block, Spool
 from classifier.training.sites import identities, split
 
 BLOCK_FEATURES = 1 << 19
+KEYS_AT_ONCE = 1 << 15
 MOST_LABELS = 500
 
 
@@ -145,11 +146,12 @@ class Counts:
             self._pages.extend((page.site, page.text, page.words, self._sets.setdefault(page.labels, len(self._sets))))
 
     def _number(self, keys: Array) -> Array:
-        if self.size + len(keys) >= len(self._keys):
-            self._slots = index(self.keys, np.arange(self.size, dtype=np.int32), self.size + len(keys))
-            self._keys = np.resize(self.keys, len(self._slots) // 2)
-        rows = np.empty(len(keys), np.int32)
-        self.size = kernel("tokens", "number")(
-            self._slots, len(self._slots) - 1, self._keys, self.size, keys, rows, len(keys)
-        )
+        """Each key's row. Keys go in by slices, or the table would need room for all of them to be new."""
+        rows, number = np.empty(len(keys), np.int32), kernel("tokens", "number")
+        for start in range(0, len(keys), KEYS_AT_ONCE):
+            if self.size + KEYS_AT_ONCE >= len(self._keys):
+                self._slots = index(self.keys, np.arange(self.size, dtype=np.int32), 2 * (self.size + KEYS_AT_ONCE))
+                self._keys = np.resize(self.keys, len(self._slots) // 2)
+            part, mask = keys[start : start + KEYS_AT_ONCE], len(self._slots) - 1
+            self.size = number(self._slots, mask, self._keys, self.size, part, rows[start:], len(part))
         return rows
