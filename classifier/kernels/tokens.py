@@ -144,9 +144,14 @@ def scan(
 
 
 @inlined
+def home(mask: int, key: Any) -> int:
+    return int(signed(key * MULTIPLIER >> uint64(32)) & mask)
+
+
+@inlined
 def probe(slots: U64, mask: int, key: Any) -> int:
     """Where a key is, or would go. A slot is a key and its row, and at least half of the slots are empty."""
-    slot = signed(key * MULTIPLIER >> uint64(32)) & mask
+    slot = home(mask, key)
     while slots[2 * slot] != key and slots[2 * slot]:
         slot = slot + 1 & mask
     return int(2 * slot)
@@ -178,8 +183,12 @@ def tally(
 
     `places[row]` is believed only if `rows` points back at it, so nothing needs clearing between pages.
     """
+    # A crawl leaves the table out of the cache. With no branch between these reads, their misses overlap.
+    touched = ZERO
     for n in range(found):
         totals[keys[n] & uint64(KINDS - 1)] += step
+        touched |= slots[2 * home(mask, keys[n])]
+    for n in range(found if touched else 0):
         slot = probe(slots, mask, keys[n])
         if not slots[slot]:
             continue

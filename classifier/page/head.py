@@ -5,6 +5,8 @@ from collections import defaultdict
 
 from selectolax.lexbor import LexborHTMLParser
 
+from classifier.page.words import ALWAYS_ENOUGH, count_words
+
 Metas = dict[str, list[str]]
 
 _NAMES = ("keywords", "description", "rating")
@@ -32,8 +34,9 @@ def is_adult_rating(value: str) -> bool:
     return bool(_ADULT_RATING.search(value))
 
 
-def refresh_target(metas: Metas, has_text: bool) -> str | None:
+def refresh_target(metas: Metas, body: str) -> str | None:
     for content in metas["refresh"]:
+        has_text = count_words(body, ALWAYS_ENOUGH) >= ALWAYS_ENOUGH
         if (found := _REFRESH.match(content)) and int(found[1] or 0) <= (_AT_ONCE if has_text else _SOON):
             target = found[2].strip()
             return (target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target) or None

@@ -80,7 +80,7 @@ def _html_page(body: bytes, content_type: str, url: str) -> Page:
         title=document.title or None,
         declared_language=declared[0][:MAX_PHRASE],
         self_label="adult" if any(map(is_adult_rating, metas["rating"])) else None,
-        refresh=refresh_target(metas, count_words(document.body, ALWAYS_ENOUGH) >= ALWAYS_ENOUGH),
+        refresh=refresh_target(metas, document.body),
         frames=_values(tree, "frame", "src") or ([] if state is State.SCORED else _main_iframe(tree)),
         base=next(iter(_values(tree, "base", "href")), None),
     )

@@ -21,6 +21,7 @@ from crawler.net.network import Network
 from crawler.net.reply import Pause
 from crawler.rows import Exchange
 from crawler.verdicts import score
+from crawler.visit.batching import Batches
 from crawler.visit.browser import Browser
 from crawler.visit.courier import Courier, Trail
 from crawler.visit.host import HostMemory
@@ -35,6 +36,7 @@ class Worker:
         self._scorer = Scorer(Model.from_bytes(setup.model))
         score(self._scorer, [read_page(b"<p>Compiled before any request is timed.").document])
         self._network = Network(setup.settings)
+        self._parsing = Batches()
         self._queue: deque[Job] = deque()
         self._running: set[asyncio.Task[None]] = set()
         self._outcomes: list[Outcome] = []
@@ -84,7 +86,7 @@ class Worker:
         return Outcome(job.id, visit, paused, encode(memory) if memory.last_request else None, memory.rest)
 
     async def _visit(self, job: Job, courier: Courier) -> Visit:
-        browser = Browser(courier, self._settings, job.validators)
+        browser = Browser(courier, self._settings, job.validators, self._parsing)
         if job.root:
             from crawler.visit.category import visit_category  # an audit starts sooner without the directory's readers
 

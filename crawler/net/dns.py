@@ -5,12 +5,11 @@ import socket
 import time
 from collections.abc import Sequence
 
-import aiodns
-import pycares
 from pycares import errno as codes
 
 from classifier.state import State
 from crawler.canary import CANARY, CANARY_ADDRESS
+from crawler.net.ares import Ares
 from crawler.net.pacing import Pacer
 from crawler.net.reply import Failure, Miss, Stage
 
@@ -26,13 +25,11 @@ _CAUSES = {
     codes.ARES_ETIMEOUT: "the resolver did not answer",
     codes.ARES_ECONNREFUSED: "the resolver cannot be reached",
 }
-_NOSORT = 1 << 7  # c-ares would otherwise open a socket to each address in order to rank them
 
 
 class Resolver:
     def __init__(self, servers: Sequence[str]) -> None:
-        flags = pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_NOCHECKRESP | pycares.ARES_FLAG_STAYOPEN
-        self._ares = aiodns.DNSResolver(list(servers), flags=flags | pycares.ARES_FLAG_EDNS, timeout=1, tries=3)
+        self._ares = Ares(servers)
         self._slots = asyncio.Semaphore(IN_FLIGHT)
         self._has_answered = False
         self._down = False
@@ -63,7 +60,7 @@ class Resolver:
             self._canary = asyncio.create_task(self._insist(CANARY, socket.AF_INET))
         return CANARY_ADDRESS in (await asyncio.shield(self._canary))[1]
 
-    async def _insist(self, name: str, family: int) -> tuple[int, list[str]]:
+    async def _insist(self, name: str, family: socket.AddressFamily) -> tuple[int, list[str]]:
         """Ask until there is an answer. A refusal or a silence counts against the name only if others are answered."""
         strikes = 0
         for _ in range(30):
@@ -77,7 +74,7 @@ class Resolver:
             await asyncio.sleep(0.25 * strikes)
         return code, addresses
 
-    async def _ask(self, name: str, family: int) -> tuple[int, list[str]]:
+    async def _ask(self, name: str, family: socket.AddressFamily) -> tuple[int, list[str]]:
         if self._gap:
             await asyncio.sleep(self.pacer.reserve(self._gap))
         async with self._slots:
@@ -85,12 +82,8 @@ class Resolver:
                 await asyncio.shield(self._probe)
             return await self._query(name, family)
 
-    async def _query(self, name: str, family: int) -> tuple[int, list[str]]:
-        try:
-            found = await self._ares.getaddrinfo(name, family, type=socket.SOCK_STREAM, flags=_NOSORT)  # type: ignore[arg-type]
-            code, addresses = 0, [node.addr[0].decode() for node in found.nodes]
-        except aiodns.error.DNSError as error:
-            code, addresses = error.args[0], []
+    async def _query(self, name: str, family: socket.AddressFamily) -> tuple[int, list[str]]:
+        code, addresses = await self._ares.addresses(name, family)
         if code not in PATIENCE:
             self._has_answered, self._down = True, False
             self._gap = self._gap * 0.998 if self._gap > 1e-4 else 0

@@ -4,6 +4,7 @@ import sqlite3
 import struct
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -55,8 +56,14 @@ def check_format(db: sqlite3.Connection, folder: Path) -> None:
         raise UserError(f"The run {folder} has format {version}, and this bayescrawl reads up to {FORMAT}: upgrade it.")
 
 
+@cache
+def _compressor() -> zstandard.ZstdCompressor:
+    """Making one costs as much as using it. Only a worker's one thread compresses."""
+    return zstandard.ZstdCompressor(level=1)
+
+
 def pack_documents(documents: Sequence[Document]) -> bytes:
-    return zstandard.compress(msgspec.msgpack.encode(documents), 1)
+    return _compressor().compress(msgspec.msgpack.encode(documents))
 
 
 def unpack_documents(packed: bytes) -> list[Document]:

@@ -14,6 +14,7 @@ from crawler.messages import Validators
 from crawler.net.reply import Failure, Miss, Reply, Stage
 from crawler.net.urls import Url
 from crawler.settings import Settings
+from crawler.visit.batching import Batches
 from crawler.visit.cookies import Cookies
 from crawler.visit.courier import Courier
 from crawler.visit.robots import MAX_ROBOTS_BYTES, Rules
@@ -50,7 +51,8 @@ def _dead_end(state: State, reason: str) -> Failure:
 
 
 class Browser:
-    def __init__(self, courier: Courier, settings: Settings, validators: Validators | None) -> None:
+    def __init__(self, courier: Courier, settings: Settings, validators: Validators | None, parsing: Batches) -> None:
+        self._parsing = parsing
         self._courier = courier
         self._settings = settings
         self._validators = validators
@@ -94,6 +96,7 @@ class Browser:
                 return url.join(reply.fields[b"location"])
             except ValueError as error:
                 raise _dead_end(State.HTTP_ERROR, f"its redirect cannot be followed: {error}") from None
+        await self._parsing.join()
         links = self._settings.pages > 1 or bool(self._settings.follow)
         page = landing.page = read_page(body_of(reply), reply.header(b"content-type"), reply.url, links=links)
         landing.self_label = landing.self_label or page.self_label

@@ -3,6 +3,7 @@
 from functools import partial
 from hashlib import sha256
 
+from msgspec.msgpack import encode
 from msgspec.structs import replace
 
 from classifier.document import Document, joined
@@ -161,8 +162,11 @@ def _judge(visit: Visit, listed: Url, read: list[Landing], scorer: Scorer, follo
 
 
 def _digest(document: Document, host: str) -> int:
-    text = document.text.replace(host, "")
-    return int.from_bytes(sha256(text.encode()).digest()[:8], signed=True)
+    zones = [document.title, document.meta, document.body]
+    packed = encode(zones)  # reuses the UTF-8 that storing the text has just made
+    if host.encode() in packed:
+        packed = encode([zone.replace(host, "") for zone in zones])
+    return int.from_bytes(sha256(packed).digest()[:8], signed=True)
 
 
 def _leads(read: list[Landing], listed: Url, scorer: Scorer, label: str, confidence: float) -> dict[str, float]:
