@@ -15,13 +15,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from classifier import evaluate, train
-from classifier.corpus import read_corpus
+from classifier.corpus import document_of, read_corpus
 from classifier.evaluation.pages import Pages
 from classifier.evaluation.trial import Curve
 from classifier.metrics import Figures, measure
 from classifier.papers import softmax
 from classifier.tokens import Array
-from classifier.training.counts import document_of
 from classifier.training.heldout import FOLDS
 from classifier.training.sites import split
 

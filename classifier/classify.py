@@ -1,6 +1,5 @@
 """Score examples without crawling."""
 
-import threading
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
@@ -11,7 +10,7 @@ from classifier.errors import UserError
 from classifier.model import Model
 from classifier.page import Page
 from classifier.parallel import in_order
-from classifier.scorer import Scorer, Verdict
+from classifier.scorer import Scorers, Verdict
 from classifier.state import UNREADABLE, State
 
 
@@ -53,11 +52,9 @@ def classify(
     workers: int | None = None,
 ) -> Iterator[Classified]:
     """One row for each input, lazily and in order, on every core. A file that cannot be read is an `invalid` row."""
-    local = threading.local()
+    local = Scorers(model, top_k)
 
     def row(item: Example | Parsed) -> Classified:
-        if not hasattr(local, "scorer"):
-            local.scorer = Scorer(model, top_k)
         page = _page(item)
         verdict = local.scorer.score(page.document, threshold) if page.document.has_text else None
         return _row(item.source, page, verdict, model.card.id)

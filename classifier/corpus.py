@@ -20,6 +20,7 @@ from classifier.document import Document, Example, Markup
 from classifier.errors import UserError
 from classifier.page import MAX_PAGE_BYTES, Page, read_page, text_page
 from classifier.page.media import Media, media_of
+from classifier.page.read import read_document
 from classifier.records import Source, name_of, parts
 from classifier.state import State
 from classifier.tables import table_examples
@@ -69,6 +70,14 @@ def page_of(example: Example) -> Page:
     if page.state is State.THIN and _is_text(content) and any(map(str.isalnum, page.document.text)):
         return replace(page, state=State.SCORED, reason=None)
     return page
+
+
+def document_of(example: Example) -> Document:
+    """The document of `page_of`, for less work."""
+    content = _markup(example.content) if isinstance(example.content, Path) else example.content
+    if isinstance(content, Document):
+        return content if content.url else replace(content, url=example.url)
+    return read_document(content.body, content.content_type, example.url)
 
 
 def _is_text(content: Document | Markup) -> bool:

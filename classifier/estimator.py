@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from classifier.corpus import document_of
 from classifier.document import Document, Example, Markup
 from classifier.errors import UserError
 from classifier.model import Model
@@ -14,7 +15,6 @@ from classifier.parallel import in_order
 from classifier.scorer import Scorers, Verdict
 from classifier.tokens import Array
 from classifier.training import Trainer
-from classifier.training.counts import document_of
 
 Input = str | bytes | Path | Document | Example  # plain text, HTML, a file, or what is already read
 _PARAMETERS = ("method", "threshold", "false_positive_rate", "top_k", "n_jobs")

@@ -1,9 +1,8 @@
 """Judge a run again, by another model, from the text that it stored."""
 
 import sqlite3
-import threading
 from collections.abc import Callable, Iterator
-from functools import partial
+from itertools import chain, starmap
 from os import PathLike
 from pathlib import Path
 
@@ -54,12 +53,28 @@ def _rescore(folder: Path, card: Card, data: bytes) -> int:
     """The run changes models in one step at the end, so it never shows verdicts of two."""
     count = 0
     with claim.connected(folder) as db:
-        for rows in in_order(partial(_verdicts, data, card.id, threading.local()), _unscored(db, card.id)):
+        for rows in _verdicts(data, _unscored(db, card.id)):
             db.executemany("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
             db.commit()
             count += len(rows)
         claim.adopt(db, folder, card, data)
     return count
+
+
+def _verdicts(data: bytes, batches: Iterator[Texts]) -> Iterator[list[tuple[object, ...]]]:
+    if not (first := next(batches, None)):
+        return  # a crawl's coordinator then never loads the scorer
+    from classifier.model import Model
+    from classifier.scorer import Scorers
+    from crawler.verdicts import score, stored
+
+    model = Model.from_bytes(data)
+    own = Scorers(model)
+
+    def row(text: int, packed: bytes) -> tuple[object, ...]:
+        return text, model.card.id, *astuple(stored(score(own.scorer, unpack_documents(packed))))
+
+    yield from in_order(lambda texts: list(starmap(row, texts)), chain([first], batches))
 
 
 def _unscored(db: sqlite3.Connection, model: str) -> Iterator[Texts]:
@@ -69,13 +84,3 @@ def _unscored(db: sqlite3.Connection, model: str) -> Iterator[Texts]:
     while texts := db.execute(sql, [last, model, BATCH]).fetchall():
         last = texts[-1][0]
         yield texts
-
-
-def _verdicts(data: bytes, model: str, own: threading.local, texts: Texts) -> list[tuple[object, ...]]:
-    from classifier.model import Model
-    from classifier.scorer import Scorer
-    from crawler.verdicts import score, stored
-
-    if not hasattr(own, "scorer"):
-        own.scorer = Scorer(Model.from_bytes(data))
-    return [(text, model, *astuple(stored(score(own.scorer, unpack_documents(packed))))) for text, packed in texts]

@@ -6,12 +6,13 @@ from itertools import compress
 import msgspec
 import numpy as np
 
+from classifier.corpus import document_of
 from classifier.document import Document, Example
 from classifier.errors import UserError
 from classifier.parallel import in_order
 from classifier.tokens import Array
 from classifier.training.blocks import Spool
-from classifier.training.counts import Targets, document_of, labels_of
+from classifier.training.counts import Targets, labels_of
 from classifier.training.sites import identities
 
 

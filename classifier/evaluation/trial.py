@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from classifier.corpus import document_of
 from classifier.document import Example
 from classifier.errors import UserError
 from classifier.evaluation.pages import Pages
@@ -19,7 +20,6 @@ from classifier.papers import FORMULAS, softmax
 from classifier.parallel import in_order
 from classifier.scorer import Scorers, Verdict
 from classifier.tokens import Array
-from classifier.training.counts import document_of
 
 KS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
 THRESHOLDS = (0.01, *(step / 10 for step in range(1, 10)), 0.99)

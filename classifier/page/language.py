@@ -15,7 +15,7 @@ _RENAMED = {"iw": "he", "in": "id", "nb": "no", "nn": "no", "tl": "fil", "und": 
 _TELLTALES = {
     code: frozenset(words.split())
     for code, words in {
-        "en": "the and of to with that this are from you your our have has by it or be at which their",
+        "en": "the and of to for with that this are from you your our have has by it or be at which their about not",
         "de": "der die das und ist nicht mit von für auf dem ein eine sich auch bei zu im wir sie oder wird",
         "fr": "les et des du une est pour dans sur qui au aux vous nous avec pas ce sont par votre",
         "es": "el los las y del una con es su sus al más como pero muy también nuestro",
@@ -25,7 +25,7 @@ _TELLTALES = {
         "pl": "się nie jest że oraz dla przez jak czy od są które w z",
     }.items()
 }
-_TELLTALES_NEEDED = 5
+_TELLTALES_NEEDED = 4
 
 
 @cache
@@ -50,7 +50,7 @@ def _sample(text: str, characters: int) -> str:
 
 def _plainly(text: str) -> str | None:
     """The one language whose telltale words the text is full of."""
-    words = set(_sample(text, _LOOK).split())
+    words = set(_sample(text, _LOOK).lower().split())
     (most, code), (next_most, _), *_ = sorted(
         ((len(words & own), code) for code, own in _TELLTALES.items()), reverse=True
     )

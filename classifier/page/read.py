@@ -1,5 +1,7 @@
 """A response's bytes as a page."""
 
+from contextlib import suppress
+
 from msgspec import Struct
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -17,6 +19,7 @@ from classifier.page.words import ALWAYS_ENOUGH, count_words
 from classifier.state import State
 
 _INVISIBLE = "\xad\u2060\ufeff"  # they stand inside words, and would split them
+_SURELY_ENOUGH = 600  # characters
 _SMALLEST_PAGE = 400  # pixels; a smaller iframe is a widget
 
 
@@ -63,15 +66,29 @@ def text_page(document: Document) -> Page:
     return Page(document, *state_of(document), _line(document.title, MAX_TITLE) or None)
 
 
-def _html_page(body: bytes, content_type: str, url: str) -> Page:
+def read_document(body: bytes, content_type: str = "", url: str = "") -> Document:
+    """The document of `read_page`, for less work."""
+    if media_of(body, content_type) is Media.HTML:
+        with suppress(TooComplex):
+            return _html_text(*capped(body, content_type), url)[0]
+    return read_page(body, content_type, url).document
+
+
+def _html_text(body: bytes, content_type: str, url: str) -> tuple[Document, LexborHTMLParser, Metas]:
     tree = outline(body, content_type, url, tags.TEXT)
     metas = metas_of(tree)
     document = _document(tree, metas, url)
-    state, reason = state_of(document, body)
-    if state is State.THIN and b"<noscript" in body:  # some forums and shops keep their whole text there
+    # Some forums and shops keep their whole text in <noscript>.
+    if len(document.body) < _SURELY_ENOUGH and b"<noscript" in body and state_of(document, body)[0] is State.THIN:
         fallback = _document(outline(body, content_type, url, tags.TEXT_WITHOUT_SCRIPTS), metas, url)
         if count_words(fallback.body, ALWAYS_ENOUGH) >= ALWAYS_ENOUGH:
-            document, (state, reason) = fallback, state_of(fallback, body)
+            document = fallback
+    return document, tree, metas
+
+
+def _html_page(body: bytes, content_type: str, url: str) -> Page:
+    document, tree, metas = _html_text(body, content_type, url)
+    state, reason = state_of(document, body)
     declared = _values(tree, "html", "lang") or metas["content-language"] or [""]
     return Page(
         document,

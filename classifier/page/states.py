@@ -15,6 +15,7 @@ from classifier.state import State
 _LONGEST = 8000  # characters; no stand-in says more
 _LONGEST_UNTITLED = 2500  # nor this much, unless its title gives it away
 _OPENING = 1200  # and each says what it is this early
+_UNTITLED_OPENING = 600  # or this, if it is a full page whose title says nothing
 _MARKUP_BYTES = 1 << 16
 _SIGNS_ON_A_FULL_PAGE = 3
 _ROOM_ON_A_FULL_PAGE = 30  # words of its own
@@ -45,9 +46,11 @@ def _stand_in(document: Document, markup: bytes) -> Kind | None:
     ]
     if len(document.body) > _LONGEST_UNTITLED and not titled and title != [ANY_DOMAIN]:
         return None
-    in_body = known.phrases(words_of(document.body[:_OPENING]))
     short = count_words(document.body, ALWAYS_ENOUGH) < ALWAYS_ENOUGH
+    in_body = known.phrases(words_of(document.body[: _OPENING if short or titled else _UNTITLED_OPENING]))
     source = markup[:_MARKUP_BYTES].lower() if short else b""
+    if not (short or in_body):
+        return None
     for kind in known.kinds:
         phrases = in_body.get(kind, {}).values()
         if phrases and _is_stock(titles & kind.stock, title):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
+from classifier.corpus import document_of
 from classifier.document import Example
 from classifier.errors import UserError, require
 from classifier.metrics import decisions, histograms, measure
@@ -16,7 +17,7 @@ from classifier.scorer import Scorer
 from classifier.tokens import Reading
 from classifier.training import bayes, exact, linear, svm
 from classifier.training.corpora import Corpora, Corpus
-from classifier.training.counts import Counts, document_of
+from classifier.training.counts import Counts
 from classifier.training.heldout import Fitted, Scored, thresholds_for
 
 DENIAL = "not:"  # `not:gambling` says only that a page lacks that label

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.corpus import page_of
-from classifier.document import Document, Example
+from classifier.corpus import document_of
+from classifier.document import Example
 from classifier.errors import UserError
 from classifier.kernels import kernel
 from classifier.kernels.layout import KINDS, TEXT
@@ -20,11 +20,6 @@ from classifier.training.sites import identities, split
 BLOCK_FEATURES = 1 << 19
 KEYS_AT_ONCE = 1 << 15
 MOST_LABELS = 500
-
-
-def document_of(example: Example) -> Document:
-    content = example.content
-    return content if isinstance(content, Document) and content.url else page_of(example).document
 
 
 def labels_of(example: Example) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The command line. Each command is `command` in the module of its name; it parses arguments and prints."""
 
+import gc
 import os
 import signal
 import sqlite3
@@ -43,6 +44,7 @@ def _fail(message: str, status: int) -> NoReturn:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin at start-up, on cores that we need
+    gc.set_threshold(20_000)  # few of our objects are in cycles, and the default looks for them far too often
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = cli.main(prog_name="bayescrawl", standalone_mode=False)
@@ -63,4 +65,5 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}.", 2)
     except (OSError, sqlite3.DatabaseError) as error:
         _fail(f"{error}.", 1)
+    gc.freeze()  # spares the exit a last search of every object
     sys.exit(status)

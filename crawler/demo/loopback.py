@@ -51,7 +51,7 @@ class Loopback:
     """Servers on a thread of their own, for as long as the `with` block lasts."""
 
     def __init__(self) -> None:
-        self._loop = uvloop.new_event_loop()
+        self._loop: asyncio.AbstractEventLoop = uvloop.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._open: list[Any] = []
 

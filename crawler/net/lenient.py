@@ -58,5 +58,5 @@ class _Handler(ResponseHandler):
 
 def make_lenient(session: aiohttp.ClientSession) -> aiohttp.ClientSession:
     assert session.connector
-    session.connector._factory = partial(_Handler, loop=asyncio.get_running_loop())
+    session.connector._factory = partial(_Handler, loop=asyncio.get_running_loop())  # type: ignore[assignment]
     return session
