@@ -1,16 +1,20 @@
 """How many visits one worker should have going: as many as keep its core busy and its replies prompt."""
 
 import asyncio
+import os
 import resource
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
+from classifier.parallel import usable_cores
 from crawler.settings import Settings
 
 BEAT = 0.1
 IDLE_LAG, BUSY_LAG, STALL = 0.012, 0.06, 0.25  # how late the event loop runs a timer
 SPARE_FILES = 48
+BYTES_PER_VISIT = 300_000  # most of it the buffer that uvloop gives each TLS connection
 
 
 def _sockets_allowed() -> int:
@@ -22,11 +26,20 @@ def _sockets_allowed() -> int:
     return soft - SPARE_FILES
 
 
+def _visits_that_fit(workers: int) -> int:
+    """In this worker's part of a quarter of the machine's memory, or of its container's."""
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError, ValueError):
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return max(32, memory // 4 // workers // BYTES_PER_VISIT)
+
+
 class Load:
     def __init__(self, settings: Settings) -> None:
         self._timeout = settings.timeout
+        fitting = _visits_that_fit(settings.workers or usable_cores())
         # Half of the sockets are left for connections that idle between two requests.
-        self._ceiling = max(1, min(settings.concurrency, _sockets_allowed() // 2))
+        self._ceiling = max(1, min(settings.concurrency, _sockets_allowed() // 2, fitting))
         self._floor = min(self._ceiling, 2 if settings.rate else 32)
         self._slow_share = 0.0
         self._stalled = 0.0
