@@ -3,6 +3,7 @@
 import gzip
 import lzma
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -10,8 +11,9 @@ from itertools import cycle
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
-from benchmarks.measure import BAYESCRAWL, SHARED, Command, cost, table, unpacked
+from benchmarks.measure import BAYESCRAWL, ROOT, SHARED, Command, cost, table, unpacked
 from benchmarks.synthetic_run import site_name, synthetic_run
+from crawler.demo.loopback import NETWORK
 from crawler.publish.formats import FORMATS
 
 Jobs = Iterator[tuple[str, Command]]
@@ -23,7 +25,9 @@ def _python(code: str) -> Command:
 
 def _start_up(folder: Path) -> None:
     one_file = [*BAYESCRAWL, "classify", str(unpacked("modern-pages") / "1.html")]
-    cold = ["env", f"NUMBA_CACHE_DIR={folder}/cold", f"XDG_CACHE_HOME={folder}/cold", *one_file]
+    for package in ("classifier", "crawler", "seeds"):
+        shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__pycache__"))
+    cold = ["env", f"--chdir={folder}", f"XDG_CACHE_HOME={folder}", *one_file]
     rows = [("the first `classify` ever, which compiles", f"{cost(cold).wall:.2f}")]
     for name, command in (("`classify`, one file", one_file), ("`--help`", [*BAYESCRAWL, "--help"])):
         rows.append((name, f"{sorted(cost(command).wall for _ in range(5))[2]:.2f}"))
@@ -114,3 +118,31 @@ def planning() -> None:
             spent = cost([*command, "--run", web.folder / str(count), "--workers", 1], {0, 1}, lambda: web.lookups > 0)
             rows.append((f"{count:,}", f"{spent.wall:.1f}", f"{count / spent.wall:,.0f}", spent.megabytes))
     table("Planning a harvest", ["listings", "s until the first lookup", "listings/s", "peak MB"], rows)
+
+
+def archives() -> None:
+    """What needs real pages in a run, and the crawl from Python beside the command."""
+    from benchmarks.webs import modern, serving
+
+    def jobs(folder: Path, count: int) -> Jobs:
+        folder.mkdir()
+        names, run, warc = folder / "names.csv", folder / "run", folder / "raw.warc.gz"
+        names.write_text("url,label\n" + "".join(f"site-{n}.web.test,{'ab'[n % 2]}\n" for n in range(count)))
+        crawl: Command = [names, "--allow-net", NETWORK, "--workers", 1, "--run"]
+        yield "`audit`", [*BAYESCRAWL, "audit", *crawl, folder / "audit"]
+        yield (
+            "`crawler.audit`",
+            _python(f"import crawler; [*crawler.audit('{names}', allow_net='{NETWORK}', workers=1)]"),
+        )
+        yield "`harvest --keep-raw`", [*BAYESCRAWL, "harvest", "--keep-raw", *crawl, run]
+        for form in ("jsonl", "parquet"):
+            yield f"`export` the corpus, {form}", [*BAYESCRAWL, "export", run, "--format", form, "-o", os.devnull]
+        yield "`export`, warc", [*BAYESCRAWL, "export", run, "--format", "warc", "-o", warc]
+        yield "`classify` that WARC", [*BAYESCRAWL, "classify", warc]
+        yield "`train` on the run", [*BAYESCRAWL, "train", run, "-o", folder / "model.bcm"]
+        yield "`rescore`", [*BAYESCRAWL, "rescore", run, "--model", folder / "model.bcm"]
+
+    with serving(modern()) as web:
+        os.sched_setaffinity(0, {0, 1})
+        sizes = ("1,000 sites", "10,000 sites")
+        _compare("On real pages", sizes, jobs(web.folder / "small", 1000), jobs(web.folder / "large", 10_000))

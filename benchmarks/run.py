@@ -20,6 +20,7 @@ SECTIONS = {
     "memory": "webs.memory",
     "learning": "learning.main",
     "commands": "commands.main",
+    "archives": "commands.archives",
     "planning": "commands.planning",
 }
 

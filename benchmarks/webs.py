@@ -88,13 +88,13 @@ def serving(pages: Iterable[Path]) -> Iterator[Web]:
         yield web
 
 
-def _modern() -> list[Path]:
+def modern() -> list[Path]:
     return sorted(unpacked("modern-pages").glob("*.html"))
 
 
 def slow() -> None:
     kinds = ["hangs", "dead", "dead", *["slow"] * 7]
-    with serving(_modern()) as web:
+    with serving(modern()) as web:
         spent, folder = web.audit(f"{kinds[n % 10]}-{n}.web.test" for n in range(30_000))
         served = sorted(at - web.began for at, host, is_page in web.requests if is_page)
         with Run(folder) as run:
@@ -122,7 +122,7 @@ def lopsided() -> None:
         "10,000 hosts on one address": [f"tenant-{n}.web.test" for n in range(10_000)],
     }
     rows = []
-    with serving(_modern()) as web:
+    with serving(modern()) as web:
         for name, crowd in crowds.items():
             spent, _ = web.audit(chain(crowd, others), "--workers", "2", until=lambda: _served(web, len(others)))
             pages = [at for at, host, is_page in web.requests if is_page and host.startswith("one")]
@@ -143,7 +143,7 @@ def _served(web: Web, count: int) -> bool:
 
 def memory() -> None:
     rows = []
-    with serving(_modern()) as web:
+    with serving(modern()) as web:
         for count in (20_000, 200_000):
             spent, folder = web.audit(f"site-{n}.web.test" for n in range(count))
             size = (folder / "run.sqlite").stat().st_size / count / 1000

@@ -1,6 +1,7 @@
 """Run workers on a Dask cluster. Each Dask worker process starts one of ours as its child, and relays for it."""
 
 import asyncio
+import logging
 import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -15,8 +16,14 @@ ABANDONED_SECONDS = 120
 _children: dict[str, tuple[ChildProcess, asyncio.TimerHandle | None]] = {}
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """Dask would log each of our calls, ten a second."""
+    return record.args != ("_relay",)
+
+
 async def _relay(key: str, call: str, message: bytes) -> bytes | str:
     """Runs on a Dask worker. A string is the way in which the child was lost."""
+    logging.getLogger("distributed.worker").addFilter(_is_news)
     child, timer = _children.pop(key, (ChildProcess(), None))
     if timer:
         timer.cancel()

@@ -35,6 +35,10 @@ class BadSyntax(Failure):
     """The fast parser rejected the reply, and the lenient one may not."""
 
 
+class HungUp(Failure):
+    """The connection closed before any reply, as an idle one does when the server has just timed it out."""
+
+
 class _CheckedAddress(AbstractResolver):
     """Gives aiohttp the address that the guard passed, so that no second lookup can give another."""
 
@@ -62,7 +66,7 @@ class Client:
             happy_eyeballs_delay=None,
             resolver=aiohttp.ThreadedResolver() if self._settings.proxy else _CheckedAddress(),
         )
-        return aiohttp.ClientSession(
+        session = aiohttp.ClientSession(
             connector=connector,
             proxy=self._settings.proxy,
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -76,6 +80,8 @@ class Client:
             },
             **HEADER_LIMITS,
         )
+        session._retry_connection = False  # it would retry at once, with no regard for the host's delay
+        return session
 
     @cached_property
     def _permissive(self) -> ssl.SSLContext:
@@ -107,7 +113,7 @@ class Client:
             cut = TIMED_OUT if isinstance(error, TimeoutError) else "broke off"
         finally:
             if response is not None:
-                response.close() if cut else response.release()
+                _let_go(response, keep=not cut and "Connection" not in headers)
         assert response.version
         status_line = f"HTTP/{response.version.major}.{response.version.minor} {response.status} {response.reason}"
         return Reply(
@@ -146,7 +152,14 @@ class Client:
                 return Failure(miss(cause, Stage.CONNECT))
             case aiohttp.ClientResponseError():
                 return BadSyntax(miss("the reply is not valid HTTP", Stage.SENT))
-        return Failure(miss("the server closed the connection without a reply", Stage.SENT))
+        return HungUp(miss("the server closed the connection without a reply", Stage.SENT))
+
+
+def _let_go(response: aiohttp.ClientResponse, keep: bool) -> None:
+    response.release()
+    # aiohttp has already pooled the connection, unless the server too said that it would close.
+    if not keep and response._protocol is not None:
+        response._protocol.abort()
 
 
 def _cap(fields: dict[bytes, bytes]) -> int:

@@ -19,7 +19,7 @@ from crawler.visit.cookies import Cookies
 from crawler.visit.courier import Courier
 from crawler.visit.robots import MAX_ROBOTS_BYTES, Rules
 
-MAX_HOPS = 10
+MAX_HOPS = 20
 MAX_ROBOTS_HOPS = 5
 # A redirect to one of these says all there is to know, and queueing for them would hold up a large crawl for days.
 DOMAIN_MARKETS = frozenset(
@@ -65,6 +65,8 @@ class Browser:
         landing = Landing(url)
         try:
             while onward := await self._hop(landing):
+                if landing.hops.count(onward.href) == 2:  # coming back once, with a cookie, is no loop
+                    raise _dead_end(State.HTTP_ERROR, "it redirects in a loop")
                 if len(landing.hops) == MAX_HOPS:
                     raise _dead_end(State.HTTP_ERROR, f"it redirects more than {MAX_HOPS} times")
                 if within and not within(onward):

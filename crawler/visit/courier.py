@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from classifier.domains import bare
 from classifier.state import State
-from crawler.net.http import TIMED_OUT, BadCertificate, BadSyntax
+from crawler.net.http import TIMED_OUT, BadCertificate, BadSyntax, HungUp
 from crawler.net.network import Network
 from crawler.net.reply import Failure, Miss, Overload, Pause, Reply, Stage
 from crawler.net.urls import Url
@@ -117,9 +117,14 @@ class Courier:
 
     async def _tolerantly(self, url: Url, address: str, headers: dict[str, str], is_page: bool) -> Reply:
         """Ask strictly first, and then in whatever way the origin turns out to need."""
+        has_hung_up = False
         while True:
             try:
                 return await self._politely(url, address, headers, is_page)
+            except HungUp:
+                if has_hung_up:
+                    raise
+                has_hung_up = True
             except (BadCertificate, BadSyntax) as failure:
                 origins = self.trail.unverified if isinstance(failure, BadCertificate) else self.trail.lenient
                 if url.origin in origins:

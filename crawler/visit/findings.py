@@ -23,7 +23,7 @@ def finding(landing: Landing) -> Miss | None:
     transient = False
     if reply.is_challenge:
         state, reason = State.CHALLENGE, "the server answered with a bot check"
-    elif page.state in (State.CHALLENGE, State.FILTERED) or (page.state is State.PARKED and not reply.is_busy):
+    elif page.state in (State.CHALLENGE, State.FILTERED):
         state, reason, transient = page.state, page.reason or "", page.state is State.FILTERED
     elif not 200 <= reply.status < 300:
         state, reason = State.HTTP_ERROR, f"status {reply.status} {_PHRASES.get(reply.status, '')}".strip()

@@ -64,6 +64,13 @@ def test_the_rate_holds_for_all_workers_together(web):
     assert max(times) - min(times) >= (len(times) - 3) / 10
 
 
+def test_a_dropped_connection_is_retried_after_the_delay(web):
+    replies = [page(), b""]
+    url = web.direct("flaky.test", lambda request, stream: replies.pop())
+    assert states(web, [url], proxy=None) == ["scored"]
+    assert gaps(web.times("flaky.test"))[0] >= 1
+
+
 def test_retry_after_is_honoured(web):
     replies = [page(), reply("", "Retry-After: 3", status=429)]
     web.add("busy.test", lambda request, stream: replies.pop())
