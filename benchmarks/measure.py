@@ -24,6 +24,7 @@ Command = Sequence[str | Path | int]
 class Cost:
     wall: float = 0
     cpu: float = 0
+    parent_cpu: float = 0  # without its children, at the last sample
     megabytes: int = 0  # the peak of all its processes together
     samples: list[tuple[float, float]] = field(default_factory=list)  # wall and CPU seconds so far
 
@@ -62,6 +63,7 @@ def _sample(process: psutil.Process, now: float, spent: Cost) -> None:
     with suppress(psutil.Error):
         family = [process, *process.children(recursive=True)]
         spent.megabytes = max(spent.megabytes, sum(member.memory_info().rss for member in family) >> 20)
+        spent.parent_cpu = sum(process.cpu_times()[:2])
         spent.samples.append((now, sum(sum(member.cpu_times()[:2]) for member in family)))
 
 

@@ -147,7 +147,15 @@ def memory() -> None:
         for count in (20_000, 200_000):
             spent, folder = web.audit(f"site-{n}.web.test" for n in range(count))
             size = (folder / "run.sqlite").stat().st_size / count / 1000
-            rows.append((f"{count:,}", f"{spent.wall:.1f}", spent.megabytes, f"{size:.1f}"))
+            rows.append(
+                (
+                    f"{count:,}",
+                    f"{spent.wall:.1f}",
+                    spent.megabytes,
+                    f"{size:.1f}",
+                    f"{1000 * spent.parent_cpu / count:.2f}",
+                )
+            )
         spent, _ = web.audit((f"site-{n}.web.test" for n in range(10_000_000)), until=lambda: bool(web.requests))
-        rows.append(("10,000,000, until the first request", f"{spent.wall:.1f}", spent.megabytes, ""))
-    table("Long lists", ["names", "s", "peak MB", "KB stored a site"], rows)
+        rows.append(("10,000,000, until the first request", f"{spent.wall:.1f}", spent.megabytes, "", ""))
+    table("Long lists", ["names", "s", "peak MB", "KB stored a site", "coordinator's CPU ms a site"], rows)

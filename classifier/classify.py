@@ -56,7 +56,9 @@ def classify(
 
     def row(item: Example | Parsed) -> Classified:
         page = _page(item)
-        verdict = local.scorer.score(page.document, threshold) if page.document.has_text else None
+        # A page with no words still has its URL, which is what `evaluate` scores it by.
+        has_features = page.document.has_text or (page.state is State.THIN and page.document.url)
+        verdict = local.scorer.score(page.document, threshold) if has_features else None
         return _row(item.source, page, verdict, model.card.id)
 
     return in_order(row, inputs, workers)

@@ -4,6 +4,8 @@ import pytest
 
 from benchmarks.accuracy import cross_validated_peer
 from classifier import evaluate, train
+from classifier.classify import classify
+from classifier.corpus import read_corpus
 from tests.support import shared
 
 
@@ -20,3 +22,10 @@ def test_topics(odp_pages, method, accuracy, recall):
 def test_indonesian_gambling_sites():
     corpus = shared("data/gambling-indonesian.csv")
     assert evaluate(corpus).figures.accuracy >= max(0.988, cross_validated_peer("LinearSVC", corpus).accuracy)
+
+
+def test_classify_agrees_with_evaluate_on_every_page(odp_pages):
+    model, pages = train(odp_pages / "train.tsv"), list(read_corpus(odp_pages / "dev.tsv"))
+    best = [max(row.scores, key=row.scores.get) for row in classify(pages, model)]
+    right = sum((label,) == page.labels for label, page in zip(best, pages, strict=True))
+    assert right / len(pages) == evaluate(pages, model).figures.accuracy

@@ -2,7 +2,6 @@ import pickle
 import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,7 +30,7 @@ def test_a_saved_model_is_the_same_model(method, tmp_path):
 def test_a_model_of_format_1_still_scores_as_it_did():
     """This fails if the tokeniser's hashes or the kernels' arithmetic change."""
     page = Document("Prune the ROSE hedge, café 日本語", "garden soil", "compost", "lawn", "https://garden.test/")
-    verdict = Scorer(Model.load(Path(__file__).with_name("format-1.bcm"))).score(page)
+    verdict = Scorer(Model.load(ROOT / "tests/fixtures/format-1/model.bcm")).score(page)
     assert verdict.scores == pytest.approx(
         {"cooking": 0.000159730426, "gambling": 0.000378414005, "garden": 0.999461856}, rel=1e-6
     )
