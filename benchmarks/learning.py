@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-ROUNDS = 3
+ROUNDS = 7
 
 
 def _pages(listing: Path) -> tuple[list[str], list[str]]:
@@ -41,9 +41,6 @@ def peer(job: str, listing: Path, model: Path) -> None:
 def main() -> None:
     from benchmarks.measure import BAYESCRAWL, Command, cost, table, unpacked
 
-    def seconds(command: Command, cores: set[int] | None = None) -> float:
-        return statistics.median(cost(command, cores).wall for _ in range(ROUNDS))
-
     train = unpacked("odp-pages") / "train.tsv"
     modern = unpacked("modern-pages").parent / "modern.tsv"
     modern.write_text("file\n" + "".join(f"{page}\n" for page in unpacked("modern-pages").glob("*.html")))
@@ -56,8 +53,14 @@ def main() -> None:
             ("score 1,032 modern pages", ["classify", modern, "--model", ours], ["score", modern, theirs]),
         ]
         for name, command, arguments in jobs:
-            both, one = seconds([*BAYESCRAWL, *command]), seconds([*BAYESCRAWL, *command], {0})
-            other = seconds([sys.executable, __file__, *arguments])
+            mine: Command = [*BAYESCRAWL, *command]
+            turns: list[tuple[Command, set[int] | None]] = [
+                (mine, None),
+                (mine, {0}),
+                ([sys.executable, __file__, *arguments], None),
+            ]
+            rounds = [[cost(*turn).wall for turn in turns] for _ in range(ROUNDS)]
+            both, one, other = map(statistics.median, zip(*rounds, strict=True))
             rows.append((name, f"{one:.2f}", f"{both:.2f}", f"{other:.2f}", f"{other / both:.1f}"))
     table("Training and scoring", ["job", "one core, s", "two cores, s", "scikit-learn, s", "times as fast"], rows)
 

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -31,8 +30,8 @@ class Cost:
 
 def unpacked(name: str) -> Path:
     if not (DATA / name).exists():
-        with tarfile.open(SHARED / "data" / f"{name}.tar.xz") as archive:
-            archive.extractall(DATA, filter="data")
+        DATA.mkdir(exist_ok=True)
+        subprocess.run(["tar", "-xf", SHARED / "data" / f"{name}.tar.xz", "-C", DATA], check=True)
     return DATA / name
 
 

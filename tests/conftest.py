@@ -1,4 +1,4 @@
-import tarfile
+import subprocess
 
 import pytest
 from filelock import FileLock
@@ -17,8 +17,7 @@ def unpacked(name, tmp_path_factory, worker_id):
     folder = folder if worker_id == "master" else folder.parent
     with FileLock(folder / f"{name}.lock"):
         if not (folder / name).exists():
-            with tarfile.open(archive) as tar:
-                tar.extractall(folder, filter="data")
+            subprocess.run(["tar", "-xf", archive, "-C", folder], check=True)
     return folder / name
 
 

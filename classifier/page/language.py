@@ -25,6 +25,7 @@ _TELLTALES = {
         "pl": "się nie jest że oraz dla przez jak czy od są które w z",
     }.items()
 }
+_ANY_TELLTALE = frozenset[str]().union(*_TELLTALES.values())
 _TELLTALES_NEEDED = 4
 
 
@@ -50,7 +51,7 @@ def _sample(text: str, characters: int) -> str:
 
 def _plainly(text: str) -> str | None:
     """The one language whose telltale words the text is full of."""
-    words = set(_sample(text, _LOOK).lower().split())
+    words = _ANY_TELLTALE.intersection(_sample(text, _LOOK).lower().split())
     (most, code), (next_most, _), *_ = sorted(
         ((len(words & own), code) for code, own in _TELLTALES.items()), reverse=True
     )

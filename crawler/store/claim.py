@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import product
 from pathlib import Path
 
 import msgspec
@@ -49,8 +50,8 @@ def create(folder: Path, kind: str, card: Card, model: bytes) -> None:
     """Make an empty run. It appears whole or not at all."""
     assert not is_run(folder)
     draft = folder / f"{DATABASE}.new"
-    for leftover in folder.glob(f"{DATABASE}*"):
-        leftover.unlink()
+    for name, ending in product((DATABASE, draft.name), ("", "-journal", "-wal", "-shm")):
+        (folder / f"{name}{ending}").unlink(missing_ok=True)  # SQLite would take these for the new file's own
     with closing(sqlite3.connect(draft)) as db:
         db.executescript(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};")
         db.executescript(f"BEGIN; {SCHEMA.read_text()}")
