@@ -71,8 +71,7 @@ def harvest(
         "attribution": " ".join(dict.fromkeys(filter(None, map(directory.attribution, names)))) or None,
     }
     plan = HarvestPlan(manifest, roots, label_map, depth, keeps_unlabelled=labels is None and not (per_label or limit))
-    entries = (entry for file in files for entry in directory.read_source(file, depth=depth, column=column))
-    return Crawl(plan.chosen(entries), plan, settings, run, model)
+    return Crawl(plan.chosen(directory.read_sources(files, depth, column)), plan, settings, run, model)
 
 
 def _root(text: str) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -28,6 +28,21 @@ UT1 = "With content from the blacklists of Université Toulouse Capitole (dsi.ut
 _HEAD = 4096
 _RDF = re.compile(r"\s*<(?:.*<)?(?:\w+:)?(?:RDF[\s>]|ExternalPage\s|Topic\s)", re.S)
 _TABLE_ENDING = re.compile(r"\.(?:csv|tsv|xlsx|jsonl)(?:\.\w+)?$", re.I)
+_STRUCTURE = "a structure dump has only the categories, so use the content dump (content.rdf.u8)"
+
+
+class OnlyStructure(UserError):
+    """A dump that lists no sites."""
+
+
+def read_sources(paths: Sequence[Source], depth: int | None, column: str | None) -> Iterator[Entry]:
+    """Several sources in turn. A structure dump comes beside each content dump, so it is an error only alone."""
+    for path in paths:
+        try:
+            yield from read_source(path, depth=depth, column=column)
+        except OnlyStructure:
+            if len(paths) == 1:
+                raise
 
 
 def read_source(path: Source, *, depth: int | None = None, column: str | None = None) -> Iterator[Entry]:
@@ -128,7 +143,8 @@ class _Reading:
             found = found or bool(first)
             yield chain(first, entries)
         if not found:
-            raise UserError(f"{name_of(self.source)} lists no sites: {self.excuse}.")
+            error = OnlyStructure if self.excuse == _STRUCTURE else UserError
+            raise error(f"{name_of(self.source)} lists no sites: {self.excuse}.")
 
     def readers(self, deepest: int | None) -> Iterator[Iterator[Entry]]:
         for part in _parts(self.source):
@@ -140,7 +156,7 @@ class _Reading:
             if ut1.is_list(path):
                 yield labelled.read_ut1(part, path)
             elif _RDF.match(start):
-                self.excuse = "a structure dump has only the categories, so use the content dump (content.rdf.u8)"
+                self.excuse = _STRUCTURE
                 yield read_rdf(part)
             elif start.lstrip().startswith("<"):
                 category, entries = self.page(part)
