@@ -22,7 +22,6 @@ Command = Sequence[str | Path | int]
 @dataclass
 class Cost:
     wall: float = 0
-    cpu: float = 0
     parent_cpu: float = 0  # without its children, at the last sample
     megabytes: int = 0  # the peak of all its processes together
     samples: list[tuple[float, float]] = field(default_factory=list)  # wall and CPU seconds so far
@@ -42,7 +41,7 @@ def cost(command: Command, cores: set[int] | None = None, until: Callable[[], bo
         pinned = ["taskset", "-c", ",".join(map(str, cores))] if cores else []
         began = time.perf_counter()
         process = psutil.Popen([*pinned, *map(str, command)], stdout=subprocess.DEVNULL, stderr=errors)
-        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        while not (ended := os.waitpid(process.pid, os.WNOHANG))[0]:
             now = time.perf_counter() - began
             if now > 0.25 * (len(spent.samples) + 1):
                 _sample(process, now, spent)
@@ -54,7 +53,6 @@ def cost(command: Command, cores: set[int] | None = None, until: Callable[[], bo
             errors.seek(0)
             sys.exit(f"{command} failed:\n{errors.read()}")
     spent.wall = spent.wall or time.perf_counter() - began
-    spent.cpu = ended[2].ru_utime + ended[2].ru_stime
     return spent
 
 

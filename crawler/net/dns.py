@@ -18,6 +18,8 @@ STRIKES = 3
 # How long a resolver that has been answering may refuse or stay silent. Pi-hole refuses until its minute is over.
 PATIENCE = {codes.ARES_EREFUSED: 70, codes.ARES_ETIMEOUT: 15, codes.ARES_ECONNREFUSED: 15}
 FIRST_PATIENCE = 5
+LONGEST_GAP = 0.25
+RECOVERY = 0.9995  # each answer shortens the gap by so much
 _CAUSES = {
     codes.ARES_ENODATA: "it has no address",
     codes.ARES_ESERVFAIL: "the resolver answered SERVFAIL",
@@ -33,7 +35,8 @@ class Resolver:
         self._slots = asyncio.Semaphore(IN_FLIGHT)
         self._has_answered = False
         self._down = False
-        self._gap = 0.0
+        self._gap = 0.0  # between queries, once the resolver has refused some
+        self._answers, self._counted_since = 0, time.monotonic()
         self._probe: asyncio.Task[float | None] | None = None
         self._canary: asyncio.Task[tuple[int, list[str]]] | None = None
         self.pacer = Pacer()
@@ -69,7 +72,8 @@ class Resolver:
                 break
             outage = 0 if code == codes.ARES_ESERVFAIL else await self._recovery(code)
             strikes += not outage
-            if outage is None or strikes == STRIKES:
+            # Under a rate limit, it may be luck that others were answered.
+            if outage is None or strikes >= STRIKES * (3 if self._gap and code == codes.ARES_EREFUSED else 1):
                 break
             await asyncio.sleep(0.25 * strikes)
         return code, addresses
@@ -86,7 +90,8 @@ class Resolver:
         code, addresses = await self._ares.addresses(name, family)
         if code not in PATIENCE:
             self._has_answered, self._down = True, False
-            self._gap = self._gap * 0.998 if self._gap > 1e-4 else 0
+            self._answers += 1
+            self._gap = self._gap * RECOVERY if self._gap > 1e-4 else 0
         return code, addresses
 
     async def _recovery(self, code: int) -> float | None:
@@ -105,6 +110,13 @@ class Resolver:
                 return None
             await asyncio.sleep(min(0.25 + outage / 2, 4))
             outage = time.monotonic() - began
-        if code == codes.ARES_EREFUSED:
-            self._gap = min(max(2 * self._gap, 0.01), 0.25) if outage else max(self._gap, 0.005)
+        if code == codes.ARES_EREFUSED and outage:
+            self._slow_down()
         return outage
+
+    def _slow_down(self) -> None:
+        """To a little under the rate at which answers have come, the time spent being refused included."""
+        now = time.monotonic()
+        measured = (now - self._counted_since) / max(self._answers, 100)  # fewer answers show no rate
+        self._gap = min(max(1.1 * measured, 1.5 * self._gap), LONGEST_GAP)
+        self._answers, self._counted_since = 0, now

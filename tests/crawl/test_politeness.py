@@ -91,6 +91,21 @@ def test_a_resolver_that_limits_its_rate_costs_no_site(web):
     assert max(asked.values()) > 40
 
 
+def test_a_resolver_with_a_token_bucket_costs_no_site(web):
+    def limited(name):
+        nonlocal full_at
+        now = time.monotonic()
+        if full_at - now > 0.25:
+            refused.append(name)
+            return REFUSED
+        full_at = max(full_at, now) + 1 / 40
+        return web.default_zone(name)
+
+    full_at, refused, web.zone = 0, [], limited
+    assert states(web, [web.add(f"site-{n}.test") for n in range(150)]) == ["scored"] * 150
+    assert refused
+
+
 def test_a_name_that_alone_is_refused_is_unreachable(web):
     web.names["odd.test"] = REFUSED
     assert sorted(states(web, ["odd.test", web.add("fine.test")])) == ["scored", "unreachable"]
