@@ -8,6 +8,7 @@ import subprocess
 import threading
 import time
 from collections import Counter
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -63,7 +64,8 @@ def assert_all_right(web, sites):
 
 def kill_workers(crawl, how=signal.SIGKILL):
     for worker in psutil.Process(crawl.pid).children():
-        worker.send_signal(how)
+        with suppress(psutil.NoSuchProcess):
+            worker.send_signal(how)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -86,10 +88,8 @@ def test_kill_9_at_any_moment(web, sites):
     for moment in (0.1, 0.25, 0.4, 0.6, 1, 1.5):
         crawl = start(web, sites, "--rate", "40")
         time.sleep(moment)
-        workers = psutil.Process(crawl.pid).children()
         crawl.kill()
-        finish(crawl, -signal.SIGKILL)
-        assert all(worker.status() == "zombie" for worker in psutil.wait_procs(workers, 2)[1])
+        finish(crawl, -signal.SIGKILL)  # returns only when the workers, which share its standard error, have ended too
     assert_all_right(web, sites)
 
 

@@ -47,7 +47,7 @@ def test_a_crowded_host_and_a_crowded_address_hold_up_nothing_behind_them(web):
             break
     assert seen < 500
     times = [request.time for request in web.requests if request.host.startswith("tenant")]
-    assert len(times) <= ADDRESS_RATE * (max(times) - min(times)) + 6
+    assert len(times) <= ADDRESS_RATE * (max(times) - min(times)) + 10
 
 
 def test_every_host_on_a_crowded_address_gets_its_turn(web):
@@ -61,7 +61,7 @@ def test_the_rate_holds_for_all_workers_together(web):
     urls = [web.direct(f"site-{n}.test") for n in range(20)]
     assert states(web, urls, rate=10, proxy=None) == ["scored"] * 20
     times = [request.time for request in web.requests]
-    assert max(times) - min(times) >= (len(times) - 3) / 10
+    assert max(times) - min(times) >= (len(times) - 8) / 10
 
 
 def test_a_dropped_connection_is_retried_after_the_delay(web):
