@@ -18,7 +18,7 @@ from crawler.engine.revisits import requeue
 from crawler.messages import Outcome, Setup, Visit
 from crawler.settings import Settings
 from crawler.store.blockpages import mark_block_pages
-from crawler.store.claim import model_path
+from crawler.store.layout import model_path
 from crawler.store.writer import Writer
 
 BUSY_TICK, QUIET_TICK = 0.25, 0.03

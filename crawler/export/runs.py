@@ -14,7 +14,7 @@ from classifier.files import replacing
 from crawler.export.parquet import write_parquet
 from crawler.export.tables import destination, is_stdout, write_csv, write_jsonl
 from crawler.rows import CorpusRow, Row
-from crawler.store.layout import DATABASE, MODEL
+from crawler.store.layout import DATABASE, model_path
 from crawler.store.run import Run
 
 
@@ -57,7 +57,7 @@ def _check(run: Run, form: str, output: Path | None, selection: Selection) -> No
         raise UserError("A WARC holds every response that was kept: leave out --usable and --split.")
     if selection.is_partial and not run.is_harvest:
         raise UserError(f"--usable and --split select from a harvest, and {run.folder} is an audit.")
-    if output and output.resolve() in ((run.folder / name).resolve() for name in (DATABASE, MODEL)):
+    if output and output.resolve() in map(Path.resolve, (run.folder / DATABASE, model_path(run.folder, run.card.id))):
         raise UserError(f"{output} is a part of the run: export to another file.")
 
 

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from classifier.card import Card
 from classifier.errors import UserError
 from classifier.files import replacing
-from crawler.store.layout import APPLICATION_ID, DATABASE, FORMAT, LOCK, MODEL, SCHEMA, check_format, is_run
+from crawler.store.layout import APPLICATION_ID, DATABASE, FORMAT, LOCK, MODEL, SCHEMA, check_format, is_run, model_path
 
 PRAGMAS = """PRAGMA synchronous = NORMAL; PRAGMA busy_timeout = 30000; PRAGMA cache_size = -8192;
     PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864; PRAGMA temp_store = FILE;"""
@@ -59,10 +59,6 @@ def create(folder: Path, kind: str, card: Card, model: bytes) -> None:
         adopt(db, folder, card, model)
         db.execute("PRAGMA journal_mode = WAL")
     draft.rename(folder / DATABASE)
-
-
-def model_path(folder: Path, model_id: str) -> Path:
-    return folder / MODEL.format(model_id)
 
 
 def adopt(db: sqlite3.Connection, folder: Path, card: Card, model: bytes) -> None:

@@ -43,6 +43,10 @@ def is_run(folder: Path) -> bool:
     return (folder / DATABASE).is_file()
 
 
+def model_path(folder: Path, model_id: str) -> Path:
+    return folder / MODEL.format(model_id)
+
+
 def check_format(db: sqlite3.Connection, folder: Path) -> None:
     if sqlite3.sqlite_version_info < (3, 35):
         raise UserError(f"Runs need SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}.")

@@ -155,3 +155,11 @@ def test_a_run_never_mixes_models(web, model):
     rows = web.audit([web.add("c.test", page(CASINO))])
     assert [row["label"] for row in rows.values()] == ["bad", "ok", "bad"]
     assert len({row["model"] for row in rows.values()}) == 1
+
+
+def test_an_export_cannot_replace_the_runs_copy_of_its_model(web):
+    web.audit(["dead.test"])
+    (kept,) = (web.folder / "run").glob("*.bcm")
+    before = kept.read_bytes()
+    assert "a part of the run" in bayescrawl("export", web.folder / "run", "-o", kept, status=2).stderr
+    assert kept.read_bytes() == before
