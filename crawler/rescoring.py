@@ -44,8 +44,11 @@ def prepare(folder: Path, kind: str, model: Path | None, notify: Callable[[str],
             notify(f"Going on with the run's model, {current}.")
         return
     card, data = read_model_file(model)
-    count = _rescore(folder, card, data)
-    if card.id != current:
+    if card.id == current:  # every text has its verdict, so a nightly --model need not search them
+        with claim.connected(folder) as db:
+            claim.adopt(db, folder, card, data)
+    else:
+        count = _rescore(folder, card, data)
         notify(f"The run's model was {current}. Rescored {plural(count, 'stored page')} with {card.id}.")
 
 
