@@ -60,9 +60,9 @@ def read_corpus(path: str | os.PathLike[str], *, labelled: bool = True) -> Itera
 
 def page_of(example: Example) -> Page:
     """Parse an example. Text that came as text is used however short. An unreadable file raises `UserError`."""
-    content = _markup(example.content) if isinstance(example.content, Path) else example.content
+    content = _loaded(example)
     if isinstance(content, Document):
-        page = text_page(content if content.url else replace(content, url=example.url))
+        page = text_page(content)
     else:
         page = read_page(content.body, content.content_type, example.url)
     if isinstance(content, Response):
@@ -74,10 +74,15 @@ def page_of(example: Example) -> Page:
 
 def document_of(example: Example) -> Document:
     """The document of `page_of`, for less work."""
-    content = _markup(example.content) if isinstance(example.content, Path) else example.content
-    if isinstance(content, Document):
-        return content if content.url else replace(content, url=example.url)
-    return read_document(content.body, content.content_type, example.url)
+    content = _loaded(example)
+    return content if isinstance(content, Document) else read_document(content.body, content.content_type, example.url)
+
+
+def _loaded(example: Example) -> Document | Markup:
+    content = example.content
+    if isinstance(content, Document) and not content.url:
+        return replace(content, url=example.url)
+    return _markup(content) if isinstance(content, Path) else content
 
 
 def _is_text(content: Document | Markup) -> bool:

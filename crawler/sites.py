@@ -33,6 +33,13 @@ class Site(NamedTuple):
     host: str
 
 
+def site_of(entry: Entry) -> Site:
+    """Raises ValueError with the reader's objection, or else with that of `parse_site`."""
+    if entry.problem:
+        raise ValueError(entry.problem)
+    return parse_site(entry.target)
+
+
 def parse_site(text: str) -> Site:
     """The normal form of a typed host or web URL. Raises ValueError, with the cause, for anything else."""
     text = text.strip()

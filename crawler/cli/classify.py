@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from classifier.errors import UserError
-from crawler.cli.options import PATH, model_option, threshold_option, top_k_option
+from crawler.cli.options import PATH, model_option, threshold_option, top_k_option, workers_option
 from crawler.terminal import plural, say
 
 FORMATS = ("jsonl", "csv")
@@ -21,7 +21,7 @@ FORMATS = ("jsonl", "csv")
 @model_option
 @threshold_option
 @top_k_option
-@click.option("--workers", type=click.IntRange(1), metavar="N", help="Default: every usable core.")
+@workers_option
 def command(
     inputs: tuple[str, ...],
     form: str | None,

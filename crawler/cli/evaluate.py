@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from crawler.cli import learning
-from crawler.cli.options import PATH, model_option, threshold_option, top_k_option
+from crawler.cli.options import PATH, model_option, threshold_option, top_k_option, workers_option
 from crawler.terminal import say
 
 
@@ -26,7 +26,7 @@ from crawler.terminal import say
 @threshold_option
 @top_k_option
 @click.option("-o", "--output", type=PATH, metavar="PAGE.html", help="Also write a page of tables and plots.")
-@learning.workers_option
+@workers_option
 def command(corpora: tuple[Path, ...], model: Path | None, output: Path | None, **options: Any) -> None:
     """Test a model on labelled pages or, without --model, cross-validate a method by site.
 

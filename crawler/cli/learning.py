@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 corpora_argument = click.argument("corpora", metavar="CORPUS...", nargs=-1, required=True, type=PATH)
 method_option = click.option("--method", type=click.Choice(METHODS, case_sensitive=False), help="Default: bayes.")
 keep_thin_option = click.option("--keep-thin", is_flag=True, help="Also use a harvest's pages that have little text.")
-workers_option = click.option("--workers", type=click.IntRange(1), metavar="N", help="Default: every usable core.")
 
 
 def opened(paths: Sequence[Path], stack: ExitStack) -> "list[Corpus]":

@@ -14,3 +14,4 @@ threshold_option = click.option(
 top_k_option = click.option(
     "--top-k", type=click.IntRange(1), metavar="K", help="Score each page on its K most telling words only."
 )
+workers_option = click.option("--workers", type=click.IntRange(1), metavar="N", help="Default: every usable core.")

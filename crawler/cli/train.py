@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from crawler.cli import learning
-from crawler.cli.options import PATH
+from crawler.cli.options import PATH, workers_option
 from crawler.terminal import plural, say
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ SHARE = click.FloatRange(0, 1)
 @click.option("--false-positive-rate", "rate", type=SHARE, help="Set each label's threshold to meet this rate instead.")
 @click.option("--feedback", type=PATH, metavar="RUN", multiple=True, help="Also learn from a run's reviewed sites.")
 @learning.keep_thin_option
-@learning.workers_option
+@workers_option
 def command(
     corpora: tuple[Path, ...],
     output: Path,

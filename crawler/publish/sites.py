@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from crawler.publish.names import host_of, name_of
-from crawler.sites import Entry, parse_site
+from crawler.sites import Entry, site_of
 from crawler.store.run import Run
 
 
@@ -11,9 +11,7 @@ def named(entries: Iterable[Entry], complain: Callable[[str], None]) -> Iterator
     """The name, the site and the place of each entry of a list. A bad line goes to `complain`."""
     for entry in entries:
         try:
-            if entry.problem:
-                raise ValueError(entry.problem)
-            site, host = parse_site(entry.target)
+            site, host = site_of(entry)
             if "." not in host and ":" not in host:
                 raise ValueError("it is not a whole domain name")
         except ValueError as error:

@@ -12,7 +12,7 @@ from msgspec.structs import astuple
 from classifier.card import Card
 from classifier.state import State
 from crawler.messages import Visit
-from crawler.sites import Entry, parse_site
+from crawler.sites import Entry, site_of
 from crawler.store.claim import PRAGMAS, SET_META, meta_row
 from crawler.store.layout import DATABASE, Status
 from crawler.terminal import printable
@@ -89,9 +89,7 @@ class Writer:
         for entry in entries:
             written = entry.input or entry.target
             try:
-                if entry.problem:
-                    raise ValueError(entry.problem)
-                name, host = parse_site(entry.target)
+                name, host = site_of(entry)
             except ValueError as error:
                 written = written.encode(errors="replace").decode()
                 name, host = written.strip()[:2000], ""

@@ -11,6 +11,7 @@ from classifier.page import MAX_PAGE_BYTES, Page, is_adult_rating, read_page
 from classifier.page.content import unpacked
 from classifier.state import State
 from crawler.messages import Validators
+from crawler.net.http import TIMED_OUT
 from crawler.net.reply import Failure, Miss, Reply, Stage
 from crawler.net.urls import Url
 from crawler.settings import Settings
@@ -184,7 +185,7 @@ def _robots_miss(reply: Reply) -> Miss | None:
         state, reason = State.UNREACHABLE, f"a gateway answered {reply.status} for robots.txt"
     elif reply.is_busy:
         state, reason = State.ROBOTS_DENIED, f"robots.txt gave status {reply.status}, which forbids crawling for now"
-    elif reply.status < 300 and reply.cut.startswith("timed out"):
+    elif reply.status < 300 and reply.cut == TIMED_OUT:
         state, reason = State.UNREACHABLE, "robots.txt timed out"
     else:
         return None
