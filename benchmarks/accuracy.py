@@ -15,14 +15,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from classifier import evaluate, train
-from classifier.corpus import document_of, read_corpus
+from classifier.corpus.read import document_of, read_corpus
 from classifier.evaluation.pages import Pages
 from classifier.evaluation.trial import Curve
-from classifier.metrics import Figures, measure
-from classifier.papers import softmax
-from classifier.tokens import Array
+from classifier.model.papers import softmax
+from classifier.model.tokens import Array
 from classifier.training.heldout import FOLDS
-from classifier.training.sites import split
+from classifier.training.metrics import Figures, measure
+from classifier.training.splits import split
 
 METHODS = ("bayes", "svm", "monson", "joachims")
 CORPORA = ("gambling-indonesian.csv", "site-texts.csv", "odp-descriptions.csv")

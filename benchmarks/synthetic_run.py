@@ -10,9 +10,9 @@ from pathlib import Path
 
 import msgspec
 
-from classifier.card import Card
 from classifier.document import Document
-from classifier.modelfile import read_model_file
+from classifier.model.card import Card
+from classifier.model.file import read_model_file
 from crawler.store.claim import SET_META, connected, create, meta_row
 from crawler.store.layout import pack_documents, pack_scores
 

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from classifier.errors import UserError
     from classifier.estimator import PageClassifier
     from classifier.evaluation import evaluate
-    from classifier.model import Model
-    from classifier.scorer import Scorer, Verdict
+    from classifier.model.scorer import Scorer, Verdict
+    from classifier.model.weights import Model
     from classifier.training import train
 
 __all__ = [
@@ -28,9 +28,9 @@ __all__ = [
     "train",
 ]
 _HOMES = {
-    "Document": "document", "Example": "document", "Zone": "document", "UserError": "errors", "Model": "model",
-    "Scorer": "scorer", "Verdict": "scorer", "PageClassifier": "estimator", "evaluate": "evaluation",
-    "train": "training",
+    "Document": "document", "Example": "document", "Zone": "document", "UserError": "errors",
+    "Model": "model.weights", "Scorer": "model.scorer", "Verdict": "model.scorer",
+    "PageClassifier": "estimator", "evaluate": "evaluation", "train": "training",
 }  # fmt: skip
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from classifier.corpus import page_of
+from classifier.corpus.read import page_of
 from classifier.document import Document, Example
 from classifier.errors import UserError
-from classifier.model import Model
+from classifier.model.scorer import Scorers, Verdict
+from classifier.model.weights import Model
 from classifier.page import Page
 from classifier.parallel import in_order
-from classifier.scorer import Scorers, Verdict
 from classifier.state import UNREADABLE, State
 
 

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from classifier.corpus import document_of
+from classifier.corpus.read import document_of
 from classifier.document import Document, Example, Markup
 from classifier.errors import UserError
-from classifier.model import Model
+from classifier.model.scorer import Scorers, Verdict
+from classifier.model.tokens import Array
+from classifier.model.weights import Model
 from classifier.parallel import in_order
-from classifier.scorer import Scorers, Verdict
-from classifier.tokens import Array
 from classifier.training import Trainer
 
 Input = str | bytes | Path | Document | Example  # plain text, HTML, a file, or what is already read

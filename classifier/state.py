@@ -12,6 +12,7 @@ class State(StrEnum):
     PARKED = "parked"
     CHALLENGE = "challenge"
     GATED = "gated"
+    UNAVAILABLE = "unavailable"
     NOT_HTML = "not_html"
     TOO_COMPLEX = "too_complex"
     ROBOTS_DENIED = "robots_denied"

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from classifier.errors import UserError
     from classifier.state import State
-    from crawler.auditing import audit
-    from crawler.crawl import Crawl
-    from crawler.harvesting import harvest
-    from crawler.rescoring import rescore
+    from crawler.jobs.audit import audit
+    from crawler.jobs.crawl import Crawl
+    from crawler.jobs.harvest import harvest
+    from crawler.jobs.rescore import rescore
     from crawler.rows import CorpusRow, Row
     from crawler.store.run import Run
 
@@ -18,14 +18,14 @@ __all__ = ["CorpusRow", "Crawl", "Row", "Run", "State", "UserError", "audit", "h
 # Imported on first use, so that a command loads only what it needs.
 _HOMES = {
     "CorpusRow": "crawler.rows",
-    "Crawl": "crawler.crawl",
+    "Crawl": "crawler.jobs.crawl",
     "Row": "crawler.rows",
     "Run": "crawler.store.run",
     "State": "classifier.state",
     "UserError": "classifier.errors",
-    "audit": "crawler.auditing",
-    "harvest": "crawler.harvesting",
-    "rescore": "crawler.rescoring",
+    "audit": "crawler.jobs.audit",
+    "harvest": "crawler.jobs.harvest",
+    "rescore": "crawler.jobs.rescore",
 }
 
 

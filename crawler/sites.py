@@ -6,6 +6,9 @@ from typing import NamedTuple
 from ada_url import URL
 from msgspec import Struct
 
+# Our lists that answer NXDOMAIN for their entries answer this name with the null address, and no other resolver does.
+# That is how a crawl can tell that its resolver applies one of them.
+CANARY, CANARY_ADDRESS = "canary.bayescrawl.test", "0.0.0.0"
 MAX_URL = 8192
 _LABEL = r"[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?"
 _PLAIN_NAME = re.compile(rf"(?:(?!xn--){_LABEL}\.)+[a-z]{{2,63}}")

@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -9,6 +10,12 @@ from tests.web import Web
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not (os.environ.get("BAYESCRAWL_FULL_TESTS") or config.option.markexpr):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 def unpacked(name, tmp_path_factory, worker_id):
@@ -29,6 +36,16 @@ def odp_pages(tmp_path_factory, worker_id):
 @pytest.fixture(scope="session")
 def modern_pages(tmp_path_factory, worker_id):
     return unpacked("modern-pages", tmp_path_factory, worker_id)
+
+
+@pytest.fixture(scope="session")
+def web_data(tmp_path_factory, worker_id):
+    return unpacked("web", tmp_path_factory, worker_id)
+
+
+@pytest.fixture(scope="session")
+def page_functions(tmp_path_factory, worker_id):
+    return unpacked("page-functions", tmp_path_factory, worker_id)
 
 
 @pytest.fixture

@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 
 from classifier.document import Document
-from classifier.files import replacing
+from classifier.files.output import replacing
 from classifier.kernels.layout import GROUPS, MINOR, TEXT
-from classifier.model import Model
-from classifier.modelfile import BUILTIN
-from classifier.tokens import Array, Reading, Tokeniser
+from classifier.model.file import BUILTIN
+from classifier.model.tokens import Array, Reading, Tokeniser
+from classifier.model.weights import Model
 
 LISTS = Path(__file__).with_name("builtin")
 CREDIT = (

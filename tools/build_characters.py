@@ -1,4 +1,4 @@
-"""Rebuild classifier/data/characters.zst: what each character is to the tokeniser.
+"""Rebuild classifier/model/data/characters.zst: what each character is to the tokeniser.
 
 The table is shipped, and not asked of Python at run time, because Python's Unicode data changes between versions and
 stored models must not. Format 1 was made with Unicode 14.0, which is Python 3.11's.
@@ -11,7 +11,7 @@ import numpy as np
 import zstandard
 
 from classifier.kernels.layout import DIGIT, IGNORED, LETTER, SPACE, STOP, TABLE_SIZE, UNSPACED
-from classifier.tokens import CHARACTERS
+from classifier.model.tokens import CHARACTERS
 
 UNICODE = "14.0.0"
 UNSPACED_SCRIPTS = (

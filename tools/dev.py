@@ -1,7 +1,7 @@
 """Run the demo or the tests from a checkout, in a virtual environment that this sets up. Needs only Python 3.11+.
 
 python3 tools/dev.py demo
-python3 tools/dev.py test [PYTEST ARGUMENTS]
+python3 tools/dev.py test [PYTEST ARGUMENTS]      with BAYESCRAWL_FULL_TESTS=1, the slow tests too
 """
 
 import subprocess

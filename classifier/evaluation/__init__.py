@@ -7,12 +7,12 @@ import numpy as np
 from classifier.errors import UserError
 from classifier.evaluation.pages import Pages
 from classifier.evaluation.trial import Evaluation, Trial
-from classifier.model import Model
-from classifier.tokens import Array
+from classifier.model.tokens import Array
+from classifier.model.weights import Model
 from classifier.training import Trainer, train
 from classifier.training.corpora import Corpora, Corpus
 from classifier.training.heldout import FOLDS
-from classifier.training.sites import portion, split
+from classifier.training.splits import portion, split
 
 
 def evaluate(

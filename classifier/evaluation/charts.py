@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from classifier.metrics import BARS
-from classifier.tokens import Array
+from classifier.model.tokens import Array
+from classifier.training.metrics import BARS
 
 LEFT, RIGHT, TOP, BOTTOM = 44, 288, 8, 168  # the plot's edges in a picture of 300 by 206
 

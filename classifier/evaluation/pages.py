@@ -6,14 +6,14 @@ from itertools import compress
 import msgspec
 import numpy as np
 
-from classifier.corpus import document_of
+from classifier.corpus.read import document_of
 from classifier.document import Document, Example
 from classifier.errors import UserError
+from classifier.model.tokens import Array
 from classifier.parallel import in_order
-from classifier.tokens import Array
 from classifier.training.blocks import Spool
 from classifier.training.counts import Targets, labels_of
-from classifier.training.sites import identities
+from classifier.training.splits import identities
 
 
 def _packed(example: Example) -> tuple[tuple[str, ...], tuple[int, int], bytes]:

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import jinja2
 
-from classifier import figure_tables
-from classifier.evaluation import charts
+from classifier.evaluation import charts, figure_text
 from classifier.evaluation.charts import Chart
 from classifier.evaluation.trial import Curve, Evaluation
-from classifier.tokens import Array
+from classifier.model.tokens import Array
 
 MOST_LABELS = 8  # as many as lines can be told apart
 
@@ -44,7 +43,7 @@ def html(evaluation: Evaluation) -> str:
     )
     page: str = template.render(
         evaluation=evaluation,
-        tables=figure_tables,
+        tables=figure_text,
         edges=charts,
         hidden=len(present) - len(shown),
         training=_confidences(evaluation.training_confidence, shown),

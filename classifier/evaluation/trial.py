@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.corpus import document_of
+from classifier.corpus.read import document_of
 from classifier.document import Example
 from classifier.errors import UserError
 from classifier.evaluation.pages import Pages
 from classifier.kernels.layout import TEXT
-from classifier.metrics import BARS, Figures, Mistake, histogram, histograms, measure, reliability
-from classifier.model import PAPERS, Model
-from classifier.papers import FORMULAS, softmax
+from classifier.model.papers import FORMULAS, softmax
+from classifier.model.scorer import Scorers, Verdict
+from classifier.model.tokens import Array
+from classifier.model.weights import PAPERS, Model
 from classifier.parallel import in_order
-from classifier.scorer import Scorers, Verdict
-from classifier.tokens import Array
+from classifier.training.metrics import BARS, Figures, Mistake, histogram, histograms, measure, reliability
 
 KS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
 THRESHOLDS = (0.01, *(step / 10 for step in range(1, 10)), 0.99)

@@ -19,7 +19,7 @@ import llvmlite.binding as llvm
 import msgspec
 import numpy as np
 
-from classifier.files import replacing
+from classifier.files.output import replacing
 
 _HERE = Path(__file__).parent
 _SOURCES = ("compiler", "layout", "sums", "tokens", "weigh")

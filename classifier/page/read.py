@@ -15,7 +15,7 @@ from classifier.page.limits import MAX_PHRASE, MAX_TITLE, TooComplex
 from classifier.page.media import Media, media_of, media_type
 from classifier.page.states import state_of
 from classifier.page.tree import outline
-from classifier.page.words import ALWAYS_ENOUGH, count_words
+from classifier.page.words import ALWAYS_ENOUGH, MOST_COUNTED, count_words
 from classifier.state import State
 
 _INVISIBLE = "\xad\u2060\ufeff"  # they stand inside words, and would split them
@@ -36,6 +36,12 @@ class Page(Struct, frozen=True):
     frames: list[str] = []  # of a frameset, or the iframe that is the whole page
     base: str | None = None
     links: list[tuple[str, str]] = []  # address and text, when asked for
+
+    @property
+    def own_words(self) -> int:
+        """How many words the site itself says here, up to `MOST_COUNTED`. None, if someone else speaks in its place."""
+        is_own = self.state in (State.SCORED, State.THIN, State.GATED)
+        return count_words(self.document.text, MOST_COUNTED) if is_own else 0
 
     @property
     def language(self) -> str | None:

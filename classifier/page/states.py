@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection
 
 from classifier.document import Document
-from classifier.page.signs import ANY_DOMAIN, Kind, signs, words_of
+from classifier.page.patterns import ANY_DOMAIN, Kind, signs, words_of
 from classifier.page.words import ALWAYS_ENOUGH, count_words, enough_text
 from classifier.state import State
 

@@ -7,6 +7,8 @@ from classifier.document import Document
 
 ALWAYS_ENOUGH = 80  # words, wherever on the page they stand
 ENOUGH_IN_BODY = 30
+FULL_PAGE = 120  # more than a notice says
+MOST_COUNTED = FULL_PAGE
 
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han are written without spaces.
 UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"

@@ -6,19 +6,19 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from classifier.corpus import document_of
+from classifier.corpus.read import document_of
 from classifier.document import Example
 from classifier.errors import UserError, require
-from classifier.metrics import decisions, histograms, measure
-from classifier.model import PAPERS, Model
-from classifier.modelfile import METHODS
+from classifier.model.file import METHODS
+from classifier.model.scorer import Scorer
+from classifier.model.tokens import Reading
+from classifier.model.weights import PAPERS, Model
 from classifier.parallel import usable_cores
-from classifier.scorer import Scorer
-from classifier.tokens import Reading
 from classifier.training import bayes, exact, linear, svm
 from classifier.training.corpora import Corpora, Corpus
 from classifier.training.counts import Counts
 from classifier.training.heldout import Fitted, Scored, thresholds_for
+from classifier.training.metrics import decisions, histograms, measure
 
 DENIAL = "not:"  # `not:gambling` says only that a page lacks that label
 OTHER = "other"

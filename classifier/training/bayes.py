@@ -3,8 +3,8 @@
 import numpy as np
 
 from classifier.kernels.layout import GROUPS
-from classifier.papers import softmax
-from classifier.tokens import Array
+from classifier.model.papers import softmax
+from classifier.model.tokens import Array
 from classifier.training.blocks import Spool
 from classifier.training.vectors import EMPHASIS, Vectors
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.papers import softmax
-from classifier.tokens import Array
+from classifier.model.papers import softmax
+from classifier.model.tokens import Array
 
 CONFIDENCE = 4.0  # how far apart the starting blend puts the labels, in log odds
 SCALE_DOUBT, PART_DOUBT, BIAS_DOUBT = 0.2, 0.35, 0.8  # standard deviations of the prior

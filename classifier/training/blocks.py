@@ -10,7 +10,7 @@ import numpy as np
 
 from classifier.kernels import kernel
 from classifier.kernels.layout import GROUPS
-from classifier.tokens import Array
+from classifier.model.tokens import Array
 
 
 class Block(NamedTuple):

@@ -5,7 +5,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-from classifier.corpus import read_corpus
+from classifier.corpus.read import read_corpus
 from classifier.document import Example
 from classifier.errors import UserError
 

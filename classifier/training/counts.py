@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.corpus import document_of
+from classifier.corpus.read import document_of
 from classifier.document import Example
 from classifier.errors import UserError
 from classifier.kernels import kernel
 from classifier.kernels.layout import KINDS, TEXT
+from classifier.model.tokens import Array, Reading, Tokeniser, index
 from classifier.parallel import in_order
-from classifier.tokens import Array, Reading, Tokeniser, index
 from classifier.training.blocks import Block, Spool
-from classifier.training.sites import identities, split
+from classifier.training.splits import identities, split
 
 BLOCK_FEATURES = 1 << 19
 KEYS_AT_ONCE = 1 << 15

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from classifier.errors import UserError
-from classifier.model import Model
-from classifier.papers import FORMULAS, posterior
-from classifier.tokens import Array, groups_of
+from classifier.model.papers import FORMULAS, posterior
+from classifier.model.tokens import Array, groups_of
+from classifier.model.weights import Model
 from classifier.training.counts import Counts
 from classifier.training.heldout import FOLDS, Fitted, Scored, sample, spread
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.model import Model
-from classifier.tokens import Array
+from classifier.model.tokens import Array
+from classifier.model.weights import Model
 from classifier.training.counts import Counts
 
 FOLDS = 5

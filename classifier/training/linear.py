@@ -8,9 +8,9 @@ from itertools import islice
 import numpy as np
 
 from classifier.kernels.layout import GROUPS, KINDS, TEXT
-from classifier.model import Model
-from classifier.papers import softmax
-from classifier.tokens import Array
+from classifier.model.papers import softmax
+from classifier.model.tokens import Array
+from classifier.model.weights import Model
 from classifier.training import blend
 from classifier.training.counts import Counts
 from classifier.training.heldout import FOLDS, Fitted, Scored, sample, spread

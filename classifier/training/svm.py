@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from classifier.errors import require
-from classifier.tokens import Array
+from classifier.model.tokens import Array
 from classifier.training import bayes
 from classifier.training.vectors import EMPHASIS, Vectors
 

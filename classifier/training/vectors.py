@@ -8,7 +8,7 @@ import numpy as np
 from classifier.document import Document
 from classifier.errors import UserError
 from classifier.kernels.layout import GROUPS, PAIR, URL_PART
-from classifier.tokens import Array, Tokeniser, groups_of
+from classifier.model.tokens import Array, Tokeniser, groups_of
 from classifier.training.blocks import Block, Spool
 from classifier.training.counts import Counts
 

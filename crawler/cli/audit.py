@@ -20,9 +20,9 @@ def command(lists: tuple[str, ...], run: Path | None, column: str | None, **opti
 
     A LIST is a file, a log, - for standard input, or one domain. Repeating the command continues its run.
     """
-    from crawler.auditing import audit
+    from crawler.cli.summary import audit_summary
+    from crawler.jobs.audit import audit
     from crawler.sources.lists import read_list
-    from crawler.summary import audit_summary
 
     began, folder = time.monotonic(), run or default_run(lists)
     entries = chain.from_iterable([read_list(source, column) for source in lists])

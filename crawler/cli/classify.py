@@ -37,9 +37,9 @@ def command(
     or - for standard input.
     """
     from classifier.classify import Classified, classify
-    from classifier.model import Model
+    from classifier.model.weights import Model
+    from crawler.export.formats import chosen_format, destination, is_stdout, write_csv, write_jsonl
     from crawler.export.inputs import read_inputs
-    from crawler.export.tables import chosen_format, destination, is_stdout, write_csv, write_jsonl
 
     form = chosen_format(form, output, FORMATS)
     if output and output.is_file() and output.resolve() in (Path(name).resolve() for name in (*inputs, model or "")):

@@ -12,7 +12,7 @@ from crawler.cli.options import PATH, model_option
 from crawler.terminal import plural, say
 
 if TYPE_CHECKING:
-    from crawler.crawl import Crawl
+    from crawler.jobs.crawl import Crawl
     from crawler.store.run import Run
 
 _OPTIONS = [

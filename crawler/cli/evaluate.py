@@ -32,10 +32,9 @@ def command(corpora: tuple[Path, ...], model: Path | None, output: Path | None, 
 
     A CORPUS is anything that `train` takes.
     """
-    from classifier import figure_tables
-    from classifier.evaluation import evaluate
-    from classifier.files import replacing
-    from classifier.model import Model
+    from classifier.evaluation import evaluate, figure_text
+    from classifier.files.output import replacing
+    from classifier.model.weights import Model
 
     if output:
         learning.check_output(output, [*corpora, model])
@@ -49,10 +48,10 @@ def command(corpora: tuple[Path, ...], model: Path | None, output: Path | None, 
             stream.write(html(evaluation).encode(errors="replace"))
     learning.show_figures(f"{evaluation.title}:", evaluation.figures)
     click.echo()
-    learning.show("Confusion, with the best-scoring label across:", figure_tables.confusion(evaluation.figures))
+    learning.show("Confusion, with the best-scoring label across:", figure_text.confusion(evaluation.figures))
     if evaluation.mistakes:
         click.echo()
-        learning.show("Worst mistakes:", figure_tables.mistakes(evaluation.mistakes), numbers=False)
+        learning.show("Worst mistakes:", figure_text.mistakes(evaluation.mistakes), numbers=False)
     for warning in evaluation.warnings:
         say(f"Warning: {warning}")
     if output:

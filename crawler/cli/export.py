@@ -26,8 +26,8 @@ def command(
     run: Path, form: str | None, output: Path | None, threshold: float | None, usable: bool, split: str | None
 ) -> None:
     """Write a run's rows, or its raw responses, for other tools."""
+    from crawler.export.formats import chosen_format, is_stdout
     from crawler.export.runs import Selection, export
-    from crawler.export.tables import chosen_format, is_stdout
     from crawler.store.run import Run
 
     form = chosen_format(form, output, FORMATS)

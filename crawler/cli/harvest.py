@@ -23,8 +23,8 @@ def command(sources: tuple[str, ...], run: Path | None, **options: Any) -> None:
     A SOURCE is the URL of a category page, a saved page or folder, an RDF or Curlie dump, a table of URLs and labels,
     or a UT1 folder. Repeating the command continues its run.
     """
-    from crawler.harvesting import harvest
-    from crawler.summary import harvest_summary
+    from crawler.cli.summary import harvest_summary
+    from crawler.jobs.harvest import harvest
 
     began, folder = time.monotonic(), run or default_run(sources)
     with run_with_progress(harvest(sources, folder, **given(options)), folder) as finished:

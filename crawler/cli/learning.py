@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import click
 
 from classifier.errors import UserError
-from classifier.modelfile import METHODS
+from classifier.model.file import METHODS
 from crawler.cli.options import PATH
 from crawler.terminal import printable
 
 if TYPE_CHECKING:
-    from classifier.metrics import Figures
     from classifier.training.corpora import Corpus
+    from classifier.training.metrics import Figures
 
 corpora_argument = click.argument("corpora", metavar="CORPUS...", nargs=-1, required=True, type=PATH)
 method_option = click.option("--method", type=click.Choice(METHODS, case_sensitive=False), help="Default: bayes.")
@@ -58,8 +58,8 @@ def show(title: str, rows: Sequence[Sequence[str]], numbers: bool = True) -> Non
 
 
 def show_figures(title: str, figures: "Figures") -> None:
-    from classifier import figure_tables
+    from classifier.evaluation import figure_text
 
-    show(title, figure_tables.headline(figures), numbers=False)
+    show(title, figure_text.headline(figures), numbers=False)
     click.echo()
-    show("By label, at the threshold:", figure_tables.by_label(figures))
+    show("By label, at the threshold:", figure_text.by_label(figures))

@@ -11,7 +11,7 @@ from crawler.terminal import plural, say
 @click.option("--model", type=PATH, required=True, help="A model file from `train`, or `builtin`.")
 def command(run: Path, model: Path) -> None:
     """Judge a run by another model, from its stored text, with no crawl."""
-    from crawler.rescoring import rescore
+    from crawler.jobs.rescore import rescore
     from crawler.store.run import Run
 
     count = rescore(run, model)

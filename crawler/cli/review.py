@@ -25,8 +25,8 @@ def command(run: Path, labels: tuple[str, ...], only: tuple[str, ...]) -> None:
 
     Each decision is saved at once, in RUN/allow.txt or RUN/block.txt. Answers can be piped in, one to a line.
     """
-    from crawler.publish.ledger import Ledger
     from crawler.publish.review import Need, Review
+    from crawler.store.publications import Ledger
     from crawler.store.run import Run
 
     answers: Counter[str] = Counter()

@@ -10,7 +10,7 @@ from crawler.cli.options import PATH, workers_option
 from crawler.terminal import plural, say
 
 if TYPE_CHECKING:
-    from classifier.model import Model
+    from classifier.model.weights import Model
 
 SHARE = click.FloatRange(0, 1)
 
@@ -48,7 +48,7 @@ def command(
     with ExitStack() as stack:
         sources = learning.opened(corpora, stack)
         for folder in feedback:
-            from crawler.publish import overrides
+            from crawler.standing import overrides
             from crawler.store.run import Run
 
             reviewed = list(overrides.feedback(stack.enter_context(Run(folder))))
@@ -71,7 +71,7 @@ def command(
 def _show(model: "Model", rate: float | None) -> None:
     import msgspec
 
-    from classifier.metrics import Figures
+    from classifier.training.metrics import Figures
 
     if model.about["held_out"] is None:
         click.echo("No held-out accuracy: that needs two different pages of a label. The confidences are a guess.")

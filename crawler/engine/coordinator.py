@@ -7,15 +7,15 @@ from pathlib import Path
 
 from msgspec.msgpack import encode
 
-from classifier.modelfile import read_model_file
+from classifier.model.file import read_model_file
 from classifier.state import State
 from crawler.engine.channel import Channel, drain
 from crawler.engine.frontier import Frontier
+from crawler.engine.messages import Outcome, Setup, Visit
 from crawler.engine.outages import Finished, Outages
 from crawler.engine.plan import Plan
 from crawler.engine.pool import Pool
 from crawler.engine.revisits import requeue
-from crawler.messages import Outcome, Setup, Visit
 from crawler.settings import Settings
 from crawler.store.blockpages import mark_block_pages
 from crawler.store.layout import model_path

@@ -12,7 +12,7 @@ from collections import OrderedDict, deque
 from typing import Any
 
 from classifier.domains import bare
-from crawler.messages import Job, Outcome, Validators
+from crawler.engine.messages import Job, Outcome, Validators
 from crawler.store.layout import Kind
 from crawler.store.writer import Writer
 

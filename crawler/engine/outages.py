@@ -1,7 +1,7 @@
 """Tell an outage of our own network from sites that are down."""
 
 from classifier.state import State
-from crawler.messages import Job, Visit
+from crawler.engine.messages import Job, Visit
 
 STREAK = 20
 HELD_AT_MOST = 20_000

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from crawler.messages import Job, Visit
+from crawler.engine.messages import Job, Visit
 from crawler.sites import Entry
 from crawler.store.writer import Writer
 

@@ -7,8 +7,8 @@ from contextlib import AsyncExitStack
 
 from classifier.errors import UserError
 from classifier.parallel import usable_cores
-from crawler.engine.lane import Dispatch, Lane
 from crawler.engine.process import ChildProcess, Link
+from crawler.engine.supervisor import Dispatch, Supervisor
 from crawler.settings import Settings
 
 JOBS_PER_WORKER = 8  # a handful of sites is not worth another process
@@ -22,7 +22,7 @@ class Pool:
         self._setup = setup
         self._dispatch = dispatch
         self._notify = notify
-        self._lanes: dict[str, tuple[Lane, asyncio.Task[None]]] = {}
+        self._supervisors: dict[str, tuple[Supervisor, asyncio.Task[None]]] = {}
         self._exits = AsyncExitStack()
         self._members: Callable[[], Awaitable[dict[str, Link]]] | None = None
         self._next_roll_call = 0.0
@@ -30,21 +30,21 @@ class Pool:
 
     @property
     def wanted(self) -> int:
-        return sum(lane.wanted for lane, _ in self._lanes.values())
+        return sum(supervisor.wanted for supervisor, _ in self._supervisors.values())
 
     async def tend(self, ready: int) -> None:
-        """Start the workers that `ready` jobs call for, and raise whatever has ended a lane."""
-        for name, (_, task) in list(self._lanes.items()):
+        """Start the workers that `ready` jobs call for, and raise whatever has ended a supervisor."""
+        for name, (_, task) in list(self._supervisors.items()):
             if task.done():
-                del self._lanes[name]
+                del self._supervisors[name]
                 task.result()
         if self._settings.cluster:
             await self._call_roll(self._settings.cluster)
         elif ready:
             useful = -(-ready // JOBS_PER_WORKER)
-            for number in range(len(self._lanes), self._settings.workers or min(useful, usable_cores())):
+            for number in range(len(self._supervisors), self._settings.workers or min(useful, usable_cores())):
                 self._add(str(number), ChildProcess())
-        self._dispatch.workers = max(1, len(self._lanes))
+        self._dispatch.workers = max(1, len(self._supervisors))
 
     async def _call_roll(self, address: str) -> None:
         from crawler.engine.cluster import joined_cluster
@@ -56,19 +56,19 @@ class Pool:
             self._members = await self._exits.enter_async_context(joined_cluster(address))
         self._next_roll_call = now + ROLL_CALL_SECONDS
         for name, link in (await self._members()).items():
-            if name not in self._lanes and len(self._lanes) != self._settings.workers:
+            if name not in self._supervisors and len(self._supervisors) != self._settings.workers:
                 self._add(name, link)
-        if self._lanes:
+        if self._supervisors:
             self._last_staffed = now
         elif now - self._last_staffed > EMPTY_CLUSTER_SECONDS:
             raise UserError(f"The Dask cluster at {address} has had no workers for {EMPTY_CLUSTER_SECONDS} s.")
 
     def _add(self, name: str, link: Link) -> None:
-        lane = Lane(link, self._setup, self._dispatch, self._notify)
-        self._lanes[name] = lane, asyncio.create_task(lane.run())
+        supervisor = Supervisor(link, self._setup, self._dispatch, self._notify)
+        self._supervisors[name] = supervisor, asyncio.create_task(supervisor.run())
 
     async def aclose(self) -> None:
-        tasks = [task for _, task in self._lanes.values()]
+        tasks = [task for _, task in self._supervisors.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

@@ -10,10 +10,10 @@ from pathlib import Path
 import uvloop
 
 from classifier.errors import UserError
-from crawler import rescoring
 from crawler.engine.channel import INLET, Channel, drain
 from crawler.engine.coordinator import coordinate
 from crawler.engine.plan import Plan
+from crawler.jobs import rescore as rescoring
 from crawler.rows import Row
 from crawler.settings import Settings
 from crawler.sites import Entry

@@ -11,23 +11,23 @@ import msgspec
 import uvloop
 from msgspec.msgpack import Decoder, encode
 
-from classifier.model import Model
+from classifier.model.scorer import Scorer
+from classifier.model.weights import Model
 from classifier.page import read_page
-from classifier.scorer import Scorer
 from classifier.state import State
 from crawler.engine import wire
-from crawler.messages import Job, Order, Outcome, Paused, Report, Setup, Visit
+from crawler.engine.messages import Job, Order, Outcome, Paused, Report, Setup, Visit
 from crawler.net.network import Network
 from crawler.net.reply import Pause
 from crawler.rows import Exchange
-from crawler.verdicts import score
 from crawler.visit.batching import Batches
-from crawler.visit.browser import Browser
-from crawler.visit.courier import Courier, Trail
+from crawler.visit.fetcher import Fetcher, FetchLog
 from crawler.visit.host import HostMemory
+from crawler.visit.navigator import Navigator
+from crawler.visit.scoring import score
 from crawler.visit.site import visit_site
 
-_order, _trail, _memory = Decoder(Order).decode, Decoder(Trail).decode, Decoder(HostMemory).decode
+_order, _fetch_log, _memory = Decoder(Order).decode, Decoder(FetchLog).decode, Decoder(HostMemory).decode
 
 
 class Worker:
@@ -74,35 +74,35 @@ class Worker:
 
     async def _outcome(self, job: Job) -> Outcome:
         memory = _memory(job.memory) if job.memory else HostMemory()
-        trail = _trail(job.trail) if job.trail else Trail()
+        fetch_log = _fetch_log(job.trail) if job.trail else FetchLog()
         visit, paused = None, None
         try:
-            visit = await self._visit(job, Courier(self._network, job.host, memory, trail))
+            visit = await self._visit(job, Fetcher(self._network, job.host, memory, fetch_log))
         except Pause as pause:
-            paused = Paused(pause.host, pause.seconds, encode(trail))
+            paused = Paused(pause.host, pause.seconds, encode(fetch_log))
         except Exception as error:  # the web holds shapes that no library foresaw, and one must not end a crawl
             reason = ascii(f"reading it raised {error!r}")[1:-1][:300]
             visit = Visit(time.time(), State.TOO_COMPLEX, reason, transient=True)
         return Outcome(job.id, visit, paused, encode(memory) if memory.last_request else None, memory.rest)
 
-    async def _visit(self, job: Job, courier: Courier) -> Visit:
-        browser = Browser(courier, self._settings, job.validators, self._parsing)
+    async def _visit(self, job: Job, fetcher: Fetcher) -> Visit:
+        navigator = Navigator(fetcher, self._settings, job.validators, self._parsing)
         if job.root:
             from crawler.visit.category import visit_category  # an audit starts sooner without the directory's readers
 
-            return await visit_category(job, job.root, browser)
-        visit = await visit_site(job, browser, self._scorer, self._settings)
+            return await visit_category(job, job.root, navigator)
+        visit = await visit_site(job, navigator, self._scorer, self._settings)
         if visit.state is State.NXDOMAIN:
             visit.behind_filter = await self._network.resolver.applies_our_list()
-        if self._settings.keep_raw and (exchanges := _exchanges(courier.trail)):
+        if self._settings.keep_raw and (exchanges := _exchanges(fetcher.fetch_log)):
             visit.exchanges = encode(exchanges)
         return visit
 
 
-def _exchanges(trail: Trail) -> list[Exchange]:
+def _exchanges(fetch_log: FetchLog) -> list[Exchange]:
     return [
         Exchange(reply.url, reply.ip, reply.time, reply.status_line, reply.headers, reply.body, bool(reply.cut))
-        for reply in trail.replies()
+        for reply in fetch_log.replies()
         if not reply.url.endswith("/robots.txt")
     ]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from classifier.classify import Parsed, unreadable
-from classifier.corpus import read_corpus
+from classifier.corpus.read import read_corpus
 from classifier.document import Document, Example, joined
 from classifier.errors import UserError
 from classifier.page import Page

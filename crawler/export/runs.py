@@ -10,9 +10,9 @@ import msgspec
 from msgspec.structs import asdict
 
 from classifier.errors import UserError
-from classifier.files import replacing
+from classifier.files.output import replacing
+from crawler.export.formats import destination, is_stdout, write_csv, write_jsonl
 from crawler.export.parquet import write_parquet
-from crawler.export.tables import destination, is_stdout, write_csv, write_jsonl
 from crawler.rows import CorpusRow, Row
 from crawler.store.layout import DATABASE, model_path
 from crawler.store.run import Run

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pycares import errno as codes
 
 from classifier.state import State
-from crawler.canary import CANARY, CANARY_ADDRESS
 from crawler.net.ares import Ares
 from crawler.net.pacing import Pacer
-from crawler.net.reply import Failure, Miss, Stage
+from crawler.net.reply import Failure, FetchError, Stage
+from crawler.sites import CANARY, CANARY_ADDRESS
 
 IN_FLIGHT = 128  # resolvers drop queries past a few hundred
 STRIKES = 3
@@ -46,16 +46,16 @@ class Resolver:
         return self.pacer.backlog > 1 or (self._probe is not None and not self._probe.done())
 
     async def lookup(self, name: str) -> list[str]:
-        """The name's IPv4 addresses or, if it has none, its IPv6 ones. Raises a Failure."""
+        """The name's IPv4 addresses or, if it has none, its IPv6 ones. Raises a FetchError."""
         code, addresses = await self._insist(name, socket.AF_INET)
         if code == codes.ARES_ENODATA:
             code, addresses = await self._insist(name, socket.AF_INET6)
         if addresses:
             return addresses
         if code == codes.ARES_ENOTFOUND:
-            raise Failure(Miss(State.NXDOMAIN, f"the name {name} does not exist", Stage.NO_NAME))
+            raise FetchError(Failure(State.NXDOMAIN, f"the name {name} does not exist", Stage.NO_NAME))
         cause = _CAUSES.get(code) or str(codes.strerror(code))
-        raise Failure(Miss(State.UNREACHABLE, f"looking up {name} failed: {cause}", Stage.LOOKUP))
+        raise FetchError(Failure(State.UNREACHABLE, f"looking up {name} failed: {cause}", Stage.LOOKUP))
 
     async def applies_our_list(self) -> bool:
         """Whether this resolver says NXDOMAIN for the names on a published list."""

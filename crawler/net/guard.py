@@ -6,7 +6,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from classifier.domains import is_address
 from classifier.state import State
-from crawler.net.reply import Failure, Miss, Stage
+from crawler.net.reply import Failure, FetchError, Stage
 from crawler.net.urls import Url
 from crawler.settings import Settings
 
@@ -48,8 +48,8 @@ def _reached(address: str) -> IPv4Address | IPv6Address:
     return parsed.ipv4_mapped or parsed.sixtofour or parsed
 
 
-def _refusal(state: State, reason: str, ip: str | None = None) -> Failure:
-    return Failure(Miss(state, reason, Stage.GUARD, ip=ip))
+def _refusal(state: State, reason: str, ip: str | None = None) -> FetchError:
+    return FetchError(Failure(state, reason, Stage.GUARD, ip=ip))
 
 
 class Guard:
@@ -59,7 +59,7 @@ class Guard:
         self._excluded = Networks(settings.excluded_nets)
 
     def check_name(self, url: Url) -> None:
-        """Raise a Failure unless the name may be sent to a resolver."""
+        """Raise a FetchError unless the name may be sent to a resolver."""
         host = url.host
         if url.port and url.port_number in OTHER_SERVICES:
             raise _refusal(State.REFUSED_ADDRESS, f"port {url.port_number} belongs to a service other than the web")
@@ -74,7 +74,7 @@ class Guard:
             raise _refusal(State.EXCLUDED, f"{host} is an internal name; --allow-internal looks such names up")
 
     def permitted(self, host: str, addresses: list[str]) -> list[str]:
-        """Those of a host's addresses that may be contacted. Raises a Failure if there is none."""
+        """Those of a host's addresses that may be contacted. Raises a FetchError if there is none."""
         refused = []
         for address in addresses:
             reached = _reached(address)

@@ -17,7 +17,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from classifier.page import MAX_PAGE_BYTES
 from classifier.state import State
 from crawler.net.lenient import HEADER_LIMITS, make_lenient
-from crawler.net.reply import Failure, Miss, Overload, Reply, Stage
+from crawler.net.reply import Failure, FetchError, Overload, Reply, Stage
 from crawler.net.urls import Url
 from crawler.settings import PRODUCT, Settings
 
@@ -27,15 +27,15 @@ _OUR_FAULT = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EAD
 _address: ContextVar[str] = ContextVar("address")
 
 
-class BadCertificate(Failure):
+class BadCertificate(FetchError):
     """The handshake failed, and may work without verification and with older ciphers."""
 
 
-class BadSyntax(Failure):
+class BadSyntax(FetchError):
     """The fast parser rejected the reply, and the lenient one may not."""
 
 
-class HungUp(Failure):
+class HungUp(FetchError):
     """The connection closed before any reply, as an idle one does when the server has just timed it out."""
 
 
@@ -94,7 +94,7 @@ class Client:
         return context
 
     async def get(self, url: Url, address: str, headers: dict[str, str], *, verify: bool, lenient: bool) -> Reply:
-        """Raises a Failure or an Overload. A body that breaks off is returned as far as it got."""
+        """Raises a FetchError or an Overload. A body that breaks off is returned as far as it got."""
         _address.set(address)
         session, headers = (self._lenient, headers | {"Connection": "close"}) if lenient else (self._strict, headers)
         context = self._verifying if verify else self._permissive
@@ -130,29 +130,29 @@ class Client:
         )
 
     def _explained(self, error: Exception, address: str) -> Exception:
-        def miss(reason: str, stage: Stage, state: State = State.UNREACHABLE) -> Miss:
-            return Miss(state, reason, stage, ip=address)
+        def failure(reason: str, stage: Stage, state: State = State.UNREACHABLE) -> Failure:
+            return Failure(state, reason, stage, ip=address)
 
         number = getattr(error, "errno", None)
         match error:
             case aiohttp.ClientSSLError():
-                return BadCertificate(miss("the TLS handshake failed", Stage.TLS))
+                return BadCertificate(failure("the TLS handshake failed", Stage.TLS))
             case OSError() if number in _OUR_FAULT:
                 return Overload()
             case TimeoutError():
-                return Failure(miss(f"{TIMED_OUT} after {self._settings.timeout:g} s", Stage.SENT))
+                return FetchError(failure(f"{TIMED_OUT} after {self._settings.timeout:g} s", Stage.SENT))
             case aiohttp.ClientHttpProxyError():
                 state = State.FILTERED if error.status == 403 else State.UNREACHABLE
-                return Failure(miss(f"the proxy answered {error.status}", Stage.CONNECT, state))
+                return FetchError(failure(f"the proxy answered {error.status}", Stage.CONNECT, state))
             case aiohttp.ClientConnectorError():
                 cause = os.strerror(number).lower() if number and number > 0 else "no connection"
                 on_proxy = isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientConnectorDNSError)
                 if isinstance(error.os_error, socket.gaierror) or on_proxy:
                     cause = f"the proxy could not be reached: {cause}"
-                return Failure(miss(cause, Stage.CONNECT))
+                return FetchError(failure(cause, Stage.CONNECT))
             case aiohttp.ClientResponseError():
-                return BadSyntax(miss("the reply is not valid HTTP", Stage.SENT))
-        return HungUp(miss("the server closed the connection without a reply", Stage.SENT))
+                return BadSyntax(failure("the reply is not valid HTTP", Stage.SENT))
+        return HungUp(failure("the server closed the connection without a reply", Stage.SENT))
 
 
 def _let_go(response: aiohttp.ClientResponse, keep: bool) -> None:

@@ -28,7 +28,7 @@ class Network:
         return self._pacer.backlog > 1 or self.resolver.struggling
 
     async def locate(self, url: Url) -> list[str]:
-        """The addresses at which the host may be contacted. Raises a Failure."""
+        """The addresses at which the host may be contacted. Raises a FetchError."""
         host = url.host
         addresses = [host.strip("[]")] if is_address(host) else await self.resolver.lookup(host)
         return self.guard.permitted(host, addresses)

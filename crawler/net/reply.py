@@ -61,7 +61,7 @@ class Stage(IntEnum):
     ANSWERED = 6
 
 
-class Miss(Struct, frozen=True, array_like=True, tag=True):
+class Failure(Struct, frozen=True, array_like=True, tag=True):
     state: State
     reason: str
     stage: Stage
@@ -70,9 +70,9 @@ class Miss(Struct, frozen=True, array_like=True, tag=True):
     status: int | None = None
 
 
-class Failure(Exception):
-    def __init__(self, miss: Miss) -> None:
-        self.miss = miss
+class FetchError(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
 
 
 class Pause(Exception):

@@ -11,15 +11,15 @@ from textwrap import wrap
 
 from classifier.errors import UserError
 from crawler.publish import guard
+from crawler.publish.builder import ListBuilder
 from crawler.publish.draft import Draft
 from crawler.publish.formats import format_named
-from crawler.publish.gather import Gathering
-from crawler.publish.judge import outcomes
-from crawler.publish.ledger import LEDGER, Change, Facts, Ledger, enter, locked
 from crawler.publish.output import Output
-from crawler.publish.overrides import ALLOW, BLOCK
-from crawler.publish.policy import SELF_LABEL, Policy, known_labels
+from crawler.standing.overrides import ALLOW, BLOCK
+from crawler.standing.policy import SELF_LABEL, Policy, known_labels
+from crawler.standing.standings import outcomes
 from crawler.store.layout import DATABASE
+from crawler.store.publications import LEDGER, Change, Facts, Ledger, enter, locked
 from crawler.store.run import Run, timestamp
 
 AnyPath = str | PathLike[str]
@@ -77,9 +77,9 @@ def publish(
         _check_target(target, opened, policy)
         draft = stack.enter_context(Draft(target.format))
         sources = [Path(source) for source in include]
-        gathering = Gathering(draft, opened, policy, sources)
+        builder = ListBuilder(draft, opened, policy, sources)
         key = str(target.path.resolve()) if target.path else f"-{format} {policy}"
-        publication, blind = _compare(gathering, _names_in_use(target, key, ledgers[0], draft, force))
+        publication, blind = _compare(builder, _names_in_use(target, key, ledgers[0], draft, force))
         before = publication.count - publication.added + publication.removed
         if target.present and not force and (why := guard.objection(before, draft.count, publication.removed, blind)):
             raise Refused(f"{target.path} was kept, because {why}: add --force if that is right.", publication)
@@ -88,7 +88,7 @@ def publish(
         if not dry_run:
             counts = draft.count, publication.added, publication.removed
             for ledger in ledgers:
-                _record(ledger, key, Facts(format, policy, *counts, bool(sources), target.digest()), gathering)
+                _record(ledger, key, Facts(format, policy, *counts, bool(sources), target.digest()), builder)
         return publication
 
 
@@ -137,35 +137,35 @@ def _differences(draft: Draft, old: Iterable[str]) -> Iterator[tuple[str, str | 
         waiting = next(old, None)
 
 
-def _compare(gathering: Gathering, old: Iterable[str]) -> tuple[Publication, bool]:
+def _compare(builder: ListBuilder, old: Iterable[str]) -> tuple[Publication, bool]:
     """The publication, and whether it is blind in the sense of `guard.objection`."""
-    policy = gathering.policy
-    result = Publication(gathering.draft.count, warnings=gathering.warnings)
+    policy = builder.policy
+    result = Publication(builder.draft.count, warnings=builder.warnings)
     states: Counter[str] = Counter()
-    for run in (judge.run for judge in gathering.judges):
+    for run in (judge.run for judge in builder.judges):
         states.update(outcomes(run, policy.threshold))
         for label in sorted({*policy.labels} - {*run.card.labels}):
             effect = "only self-labels count" if label == SELF_LABEL else "it adds nothing for that label"
             result.warnings.append(f"The model of {run.folder} has no label '{label}', so {effect}.")
     result.judged = states.pop("judged", 0)
     result.unjudged = dict(states.most_common())
-    no_verdicts, blind = not result.judged and not gathering.latest, False
-    for name, reason in _differences(gathering.draft, old):
+    no_verdicts, blind = not result.judged and not builder.latest, False
+    for name, reason in _differences(builder.draft, old):
         if reason is None:
             result.removed += 1
-            blind = blind or (no_verdicts and not gathering.overrides.allowing(name, policy.labels))
+            blind = blind or (no_verdicts and not builder.overrides.allowing(name, policy.labels))
         else:
             result.added += 1
         if (result.removed if reason is None else result.added) <= SAMPLE:
-            result.changes.append(Change(name, reason is not None, reason or gathering.why_not(name)))
+            result.changes.append(Change(name, reason is not None, reason or builder.why_not(name)))
     return result, blind
 
 
-def _record(ledger: Ledger, key: str, facts: Facts, gathering: Gathering) -> None:
+def _record(ledger: Ledger, key: str, facts: Facts, builder: ListBuilder) -> None:
     last = ledger.last(key)
-    changes = _differences(gathering.draft, ledger.names(last) if last else ())
-    rows = ((name, reason is not None, reason or gathering.why_not(name)) for name, reason in changes)
-    enter(ledger.run.folder, key, facts, rows, gathering.draft.exceptions())
+    changes = _differences(builder.draft, ledger.names(last) if last else ())
+    rows = ((name, reason is not None, reason or builder.why_not(name)) for name, reason in changes)
+    enter(ledger.run.folder, key, facts, rows, builder.draft.exceptions())
 
 
 def _header(runs: Sequence[Run], policy: Policy, include: Sequence[Path], count: int) -> list[str]:

@@ -7,8 +7,8 @@ from itertools import takewhile
 from typing import Self
 
 from crawler.publish.formats import Format, page_rule
-from crawler.publish.names import host_of, is_page, parents
-from crawler.publish.overrides import Override
+from crawler.standing.names import host_of, is_page, parents
+from crawler.standing.overrides import Override
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from classifier.domains import is_address
 from classifier.errors import UserError
-from crawler.canary import CANARY, CANARY_ADDRESS
-from crawler.publish.names import is_page
+from crawler.sites import CANARY, CANARY_ADDRESS
+from crawler.standing.names import is_page
 
 MAX_NAME = 253
 MAX_ZONE = 63  # room left in an RPZ name for the zone's own, which only the server's configuration gives

@@ -10,12 +10,12 @@ from itertools import chain, islice
 from pathlib import Path
 
 from classifier.errors import UserError
-from classifier.files import replacing
-from classifier.records import lines
-from crawler.canary import CANARY
+from classifier.files import lines
+from classifier.files.output import replacing
 from crawler.publish.draft import Draft
 from crawler.publish.formats import SERIAL, Format, next_serial
-from crawler.publish.names import name_of
+from crawler.sites import CANARY
+from crawler.standing.names import name_of
 from crawler.terminal import printable
 
 # The file may be in any of the formats, and anybody's: an entry is the first name on a line that blocks something.

@@ -8,14 +8,14 @@ from textwrap import wrap
 from typing import NamedTuple
 
 from classifier.document import joined
-from crawler.publish.judge import Case, Judge, outcome
-from crawler.publish.ledger import Ledger
-from crawler.publish.names import lineage, protection
-from crawler.publish.overrides import record
-from crawler.publish.policy import Policy, known_labels
-from crawler.publish.standing import DAY, Cause
 from crawler.publish.wording import facts
 from crawler.rows import Row
+from crawler.standing.names import lineage, protection
+from crawler.standing.overrides import record
+from crawler.standing.policy import Policy, known_labels
+from crawler.standing.rules import DAY, Cause
+from crawler.standing.standings import Case, Judge, outcome
+from crawler.store.publications import Ledger
 from crawler.store.run import VERDICT, Run
 from crawler.terminal import plural, printable
 

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from classifier.errors import UserError
 from crawler.publish.formats import FORMATS, page_rule
-from crawler.publish.judge import Case, Judge
-from crawler.publish.ledger import Facts, Ledger, Published, Record
-from crawler.publish.names import host_of, is_page, lineage, name_of, protection
-from crawler.publish.overrides import ALLOW, BLOCK
-from crawler.publish.sites import sites_named, sites_on
-from crawler.publish.standing import Cause, day, percent
 from crawler.publish.wording import facts, outcome_in_words, verdict_in_short
 from crawler.rows import Row
 from crawler.sites import parse_site
+from crawler.standing.entries import sites_named, sites_on
+from crawler.standing.names import host_of, is_page, lineage, name_of, protection
+from crawler.standing.overrides import ALLOW, BLOCK
+from crawler.standing.rules import Cause, day, percent
+from crawler.standing.standings import Case, Judge
+from crawler.store.publications import Facts, Ledger, Published, Record
 from crawler.store.run import Run
 from crawler.terminal import plural, printable
 

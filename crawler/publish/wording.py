@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from classifier.card import Card
+from classifier.model.card import Card
 from classifier.state import State
-from crawler.publish.policy import Policy
-from crawler.publish.standing import percent
 from crawler.rows import Row
+from crawler.standing.policy import Policy
+from crawler.standing.rules import percent
 
 _OUTCOMES = {
     State.THIN: "its page had too little text to judge",
@@ -14,6 +14,7 @@ _OUTCOMES = {
     State.PARKED: "it showed only a for-sale or default page",
     State.CHALLENGE: "it showed only a check for robots",
     State.GATED: "it showed only an age, login or consent wall",
+    State.UNAVAILABLE: "it showed only a notice in the site's place",
     State.NOT_HTML: "it did not serve a web page",
     State.TOO_COMPLEX: "its page was too complex to read",
     State.ROBOTS_DENIED: "it asked crawlers to keep out",

@@ -7,8 +7,8 @@ from contextlib import closing
 from functools import lru_cache
 
 from classifier.errors import UserError
-from classifier.records import Part
-from classifier.records.text import blocks, numbered
+from classifier.files import Part
+from classifier.files.text import blocks, numbered
 from crawler.sites import Entry
 from crawler.sources.categories import spelt
 

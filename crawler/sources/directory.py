@@ -10,9 +10,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from classifier.errors import UserError
-from classifier.records import Part, Source, name_of, parts
-from classifier.records.archives import CHUNK, is_clutter, opened, peek
-from classifier.records.text import decoded
+from classifier.files import Part, Source, name_of, parts
+from classifier.files.text import decoded
+from classifier.files.unpack import CHUNK, is_clutter, opened, peek
 from crawler.sites import Entry
 from crawler.sources import curlie, labelled, ut1
 from crawler.sources.categories import TOP_LEVELS, levels_of

@@ -6,8 +6,8 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from classifier.errors import UserError
-from classifier.records import Part
-from classifier.records.text import NOT_UTF8, blocks, numbered
+from classifier.files import Part
+from classifier.files.text import NOT_UTF8, blocks, numbered
 from crawler.sites import Entry
 from crawler.sources import sheets
 from crawler.sources.categories import typed

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 import seeds
 from classifier.errors import UserError
-from classifier.records import lines, table
-from classifier.records.cells import DELIMITERS, heading, split
-from classifier.records.text import NOT_UTF8, Line
+from classifier.files import lines, table
+from classifier.files.cells import DELIMITERS, heading, split
+from classifier.files.text import NOT_UTF8, Line
 from crawler.sites import Entry
 from crawler.sources.categories import typed
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from classifier.errors import UserError
-from classifier.records import Part, Source, parts
-from classifier.records.tables import is_json, json_records
-from classifier.records.text import Line, blocks, numbered
+from classifier.files import Part, Source, parts
+from classifier.files.tables import is_json, json_records
+from classifier.files.text import Line, blocks, numbered
 from crawler.sites import Entry
 from crawler.sources import sheets, ut1
 from crawler.sources.logs import Tally, is_log_line

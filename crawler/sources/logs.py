@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from classifier.records.text import Line
-from crawler.canary import CANARY
-from crawler.sites import Entry
+from classifier.files.text import Line
+from crawler.sites import CANARY, Entry
 
 _METHOD = r"(?:GET|POST|CONNECT|HEAD|PUT|DELETE|OPTIONS|PATCH|TRACE|PROPFIND|REPORT|PURGE)"
 _HOST = r"(\[[0-9A-Fa-f:.]+\]|[^\s/:?#@\\\"',;]++)(?=[:/?#\s\",;]|$)"

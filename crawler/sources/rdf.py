@@ -6,8 +6,8 @@ from functools import lru_cache
 from html import unescape
 
 from classifier.errors import UserError
-from classifier.records import Part
-from classifier.records.text import decoded
+from classifier.files import Part
+from classifier.files.text import decoded
 from crawler.sites import Entry
 from crawler.sources.categories import spelt
 

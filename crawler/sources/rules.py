@@ -6,9 +6,8 @@ Each line is recognised by itself, because people join lists of several kinds in
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from classifier.records.text import NOT_UTF8, Line
-from crawler.canary import CANARY
-from crawler.sites import Entry
+from classifier.files.text import NOT_UTF8, Line
+from crawler.sites import CANARY, Entry
 from crawler.sources.logs import is_log_line
 from crawler.sources.names import looks_like_site
 

@@ -8,11 +8,10 @@ from itertools import islice, takewhile
 from msgspec.structs import replace
 
 from classifier.errors import UserError
-from classifier.records.cells import DELIMITERS, heading, rows, split
-from classifier.records.tables import MAX_TITLE_LINES
-from classifier.records.text import Line
-from crawler.canary import CANARY
-from crawler.sites import Entry
+from classifier.files.cells import DELIMITERS, heading, rows, split
+from classifier.files.tables import MAX_TITLE_LINES
+from classifier.files.text import Line
+from crawler.sites import CANARY, Entry
 from crawler.sources.names import is_surely_site, looks_like_site
 from crawler.sources.rules import entries_in, is_rule, trimmed
 

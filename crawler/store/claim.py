@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from classifier.card import Card
 from classifier.errors import UserError
-from classifier.files import replacing
+from classifier.files.output import replacing
+from classifier.model.card import Card
 from crawler.store.layout import APPLICATION_ID, DATABASE, FORMAT, LOCK, MODEL, SCHEMA, check_format, is_run, model_path
 
 PRAGMAS = """PRAGMA synchronous = NORMAL; PRAGMA busy_timeout = 30000; PRAGMA cache_size = -8192;

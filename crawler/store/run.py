@@ -10,9 +10,9 @@ from typing import Any, Self
 
 import msgspec
 
-from classifier.card import Card
 from classifier.document import Document, Example, joined
 from classifier.errors import UserError
+from classifier.model.card import Card
 from classifier.state import UNREADABLE, State
 from crawler.rows import CorpusRow, Exchange, Row
 from crawler.sites import parse_site

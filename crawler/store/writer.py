@@ -9,9 +9,9 @@ import aiosqlite
 import msgspec
 from msgspec.structs import astuple
 
-from classifier.card import Card
+from classifier.model.card import Card
 from classifier.state import State
-from crawler.messages import Visit
+from crawler.engine.messages import Visit
 from crawler.sites import Entry, site_of
 from crawler.store.claim import PRAGMAS, SET_META, meta_row
 from crawler.store.layout import DATABASE, Status

@@ -1,15 +1,15 @@
 """A visit to one of a directory's category pages."""
 
 from classifier.state import State
-from crawler.messages import Job, Visit
+from crawler.engine.messages import Job, Visit
 from crawler.net.urls import Url
 from crawler.sources.categories import levels_of
 from crawler.sources.listings import UnknownLayout, read_category, within
-from crawler.visit.browser import Browser, body_of
 from crawler.visit.findings import recorded
+from crawler.visit.navigator import Navigator, body_of
 
 
-async def visit_category(job: Job, root: str, browser: Browser) -> Visit:
+async def visit_category(job: Job, root: str, navigator: Navigator) -> Visit:
     """A visit that is `scored` if the page could be read, with the sites and subcategories on it."""
     url = Url.parse(job.site)
 
@@ -17,10 +17,10 @@ async def visit_category(job: Job, root: str, browser: Browser) -> Visit:
         return within(url.origin + onward.path, root)
 
     # The root may have moved anywhere. Below it, a redirect into another branch must not bring that branch's sites.
-    landing = await browser.go(url, in_branch if job.depth else None)
+    landing = await navigator.go(url, in_branch if job.depth else None)
     visit = recorded(url.host, landing)
     reply = landing.reply
-    if landing.miss or not reply or reply.status != 200 or visit.state is State.CHALLENGE:
+    if landing.failure or not reply or reply.status != 200 or visit.state is State.CHALLENGE:
         return visit
     if reply.cut:
         visit.state, visit.reason, visit.transient = State.UNREACHABLE, f"the page {reply.cut}", True

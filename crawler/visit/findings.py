@@ -5,21 +5,21 @@ from http import HTTPStatus
 
 from classifier.domains import bare, registered_domain
 from classifier.state import State
-from crawler.messages import Visit
+from crawler.engine.messages import Visit
 from crawler.net.http import TIMED_OUT
-from crawler.net.reply import Miss, Reply, Stage
-from crawler.publish.names import protection
+from crawler.net.reply import Failure, Reply, Stage
+from crawler.standing.names import protection
 from crawler.store.layout import Offsite
-from crawler.visit.browser import Landing
+from crawler.visit.navigator import Landing
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
-def finding(landing: Landing) -> Miss | None:
+def finding(landing: Landing) -> Failure | None:
     """Why the landing gives no text to judge the site by; None if it does, however little."""
     reply, page = landing.reply, landing.page
-    if landing.miss or not (reply and page):
-        return landing.miss
+    if landing.failure or not (reply and page):
+        return landing.failure
     transient = False
     if reply.is_challenge:
         state, reason = State.CHALLENGE, "the server answered with a bot check"
@@ -34,7 +34,7 @@ def finding(landing: Landing) -> Miss | None:
         return None
     else:
         state, reason = page.state, page.reason or ""
-    return Miss(state, reason, Stage.ANSWERED, transient)
+    return Failure(state, reason, Stage.ANSWERED, transient)
 
 
 def offsite(listed: str, reached: str) -> Offsite:
@@ -48,18 +48,18 @@ def offsite(listed: str, reached: str) -> Offsite:
 
 
 def recorded(listed_host: str, landing: Landing) -> Visit:
-    reply, page, miss = landing.reply, landing.page, finding(landing)
+    reply, page, failure = landing.reply, landing.page, finding(landing)
     visit = Visit(time.time(), State.SCORED, self_label=landing.self_label)
-    if landing.hops or not miss or miss.stage > Stage.LOOKUP:
+    if landing.hops or not failure or failure.stage > Stage.LOOKUP:
         visit.url = landing.url.href
     if landing.hops:
         visit.redirects = " ".join(landing.hops)
         visit.offsite = offsite(listed_host, landing.url.host)
     if page:
         visit.state, visit.reason, visit.title = page.state, page.reason, page.title
-    if miss:
-        visit.state, visit.reason, visit.transient = miss.state, miss.reason, miss.transient
-        visit.ip, visit.http_status = miss.ip, miss.status
+    if failure:
+        visit.state, visit.reason, visit.transient = failure.state, failure.reason, failure.transient
+        visit.ip, visit.http_status = failure.ip, failure.status
     if reply:
         visit.ip, visit.tls_valid, visit.http_status = reply.ip, reply.tls_valid, reply.status
     return visit

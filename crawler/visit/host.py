@@ -11,7 +11,7 @@ import time
 from msgspec import Struct
 
 from classifier.state import State
-from crawler.net.reply import Failure, Miss, Reply, Stage
+from crawler.net.reply import Failure, FetchError, Reply, Stage
 
 LONGEST_WAIT = 60
 ROBOTS_LIFETIME = 86400
@@ -25,15 +25,15 @@ class HostMemory(Struct, array_like=True, gc=False):
     robots: dict[str, Reply] = {}
 
     def wait(self, for_page: bool) -> float:
-        """Seconds until the next request may go. Raises a Failure if that is too long."""
+        """Seconds until the next request may go. Raises a FetchError if that is too long."""
         now = time.time()
         delayed = (self.last_page if for_page else self.last_request) + self.delay - now
         if delayed > LONGEST_WAIT:
             reason = f"robots.txt asks for {self.delay:g} s between requests, which is too long to wait"
-            raise Failure(Miss(State.ROBOTS_DENIED, reason, Stage.ANSWERED, transient=False))
+            raise FetchError(Failure(State.ROBOTS_DENIED, reason, Stage.ANSWERED, transient=False))
         if self.not_before - now > LONGEST_WAIT:
             reason = f"the host asked us to stay away for another {self.not_before - now:.0f} s"
-            raise Failure(Miss(State.HTTP_ERROR, reason, Stage.ANSWERED))
+            raise FetchError(Failure(State.HTTP_ERROR, reason, Stage.ANSWERED))
         return max(delayed, self.not_before - now)
 
     @property

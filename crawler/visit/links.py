@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from classifier.domains import bare
 from crawler.net.urls import Url
-from crawler.visit.browser import Landing, resolved
+from crawler.visit.navigator import Landing, resolved
 
 MAX_LINKS = 500
 _FILE = re.compile(r"\.(?!(?:[sxp]?html?|php\d?|aspx?|jspx?|cfm|cgi|pl|do)$)[a-z][a-z0-9]{1,4}$", re.I)

@@ -8,37 +8,37 @@ from msgspec.structs import replace
 
 from classifier.document import Document, joined
 from classifier.domains import bare, is_address
+from classifier.model.scorer import Scorer
 from classifier.page import enough_text
-from classifier.scorer import Scorer
 from classifier.state import State
-from crawler.messages import Job, Visit
+from crawler.engine.messages import Job, Visit
 from crawler.net.reply import Stage
 from crawler.net.urls import Url
 from crawler.settings import Settings
 from crawler.store.layout import pack_documents
-from crawler.verdicts import score, stored
-from crawler.visit.browser import Browser, Landing, resolved
 from crawler.visit.findings import finding, offsite, recorded, validators
 from crawler.visit.links import is_part_of, links_of, promise
+from crawler.visit.navigator import Landing, Navigator, resolved
+from crawler.visit.scoring import score, stored
 
 MAX_FRAMES = 4
 MAX_LEADS = 100
 _SPEAKS_TO_US = (401, 403, 429, 451, 503)
 
 
-async def visit_site(job: Job, browser: Browser, scorer: Scorer, settings: Settings) -> Visit:
+async def visit_site(job: Job, navigator: Navigator, scorer: Scorer, settings: Settings) -> Visit:
     ways_in = openings(job.site)
     listed = ways_in[0]
-    home = await _find_home(browser, ways_in)
+    home = await _find_home(navigator, ways_in)
     visit = recorded(listed.host, home)
     if visit.http_status == 304 and job.validators:
         visit.unchanged, visit.transient = True, False
         return visit
     read = [home]
     if visit.state in (State.SCORED, State.THIN):
-        read += await _read_frames(browser, listed, home, visit)
+        read += await _read_frames(navigator, listed, home, visit)
     if visit.state in (State.SCORED, State.THIN) and settings.pages > 1:
-        read += await _read_further(browser, listed, read, settings.pages - 1)
+        read += await _read_further(navigator, listed, read, settings.pages - 1)
     _judge(visit, listed, read, scorer, settings.follow)
     if home.reply and visit.state is State.SCORED and len(read) == settings.pages == 1:
         visit.etag, visit.last_modified = validators(home.reply)
@@ -56,13 +56,13 @@ def openings(site: str) -> list[Url]:
     return ways
 
 
-async def _find_home(browser: Browser, ways_in: list[Url]) -> Landing:
+async def _find_home(navigator: Navigator, ways_in: list[Url]) -> Landing:
     """The first landing that settles the matter, or else the one that got furthest."""
     tried: list[Landing] = []
     for url in ways_in:
         if url.host != ways_in[0].host and any(landing.page and not finding(landing) for landing in tried):
             break
-        landing = await browser.go(url)
+        landing = await navigator.go(url)
         if _settles(landing):
             return landing if landing.page or not any(other.page for other in tried) else max(tried, key=_progress)
         tried.append(landing)
@@ -70,42 +70,47 @@ async def _find_home(browser: Browser, ways_in: list[Url]) -> Landing:
 
 
 def _settles(landing: Landing) -> bool:
-    reply, page, miss = landing.reply, landing.page, finding(landing)
+    reply, page, failure = landing.reply, landing.page, finding(landing)
     if reply and page and reply.tls_valid is False and page.state in (State.THIN, State.PARKED):
         return False  # under someone else's certificate, this is likely the hosting company's page
-    if miss is None or (reply and reply.status in (304, *_SPEAKS_TO_US)):
+    if failure is None or (reply and reply.status in (304, *_SPEAKS_TO_US)):
         return True
-    if miss.state is State.FILTERED:
-        return miss.stage != Stage.CONNECT
-    return miss.state not in (State.UNREACHABLE, State.NXDOMAIN, State.HTTP_ERROR, State.REFUSED_ADDRESS) and not (
-        miss.state is State.EXCLUDED and landing.url.host.startswith("www.") and not landing.hops
+    if failure.state is State.FILTERED:
+        return failure.stage != Stage.CONNECT
+    return failure.state not in (State.UNREACHABLE, State.NXDOMAIN, State.HTTP_ERROR, State.REFUSED_ADDRESS) and not (
+        failure.state is State.EXCLUDED and landing.url.host.startswith("www.") and not landing.hops
     )
 
 
 def _progress(landing: Landing) -> tuple[bool, bool, int, bool]:
-    miss = finding(landing)
-    if miss is None:
+    failure = finding(landing)
+    if failure is None:
         return True, True, Stage.ANSWERED, True
-    return miss.state is State.PARKED, bool(landing.hops or landing.reply), miss.stage, miss.state is State.FILTERED
+    return (
+        failure.state is State.PARKED,
+        bool(landing.hops or landing.reply),
+        failure.stage,
+        failure.state is State.FILTERED,
+    )
 
 
-async def _read_frames(browser: Browser, listed: Url, home: Landing, visit: Visit) -> list[Landing]:
+async def _read_frames(navigator: Navigator, listed: Url, home: Landing, visit: Visit) -> list[Landing]:
     """The frames that have text. A page that is nothing but its frames takes their state."""
     frames: list[Landing] = []
     waiting, seen = _frames_of(home), {home.url}
     while waiting and len(frames) < MAX_FRAMES:
         if (url := waiting.pop(0)) not in seen:
             seen.add(url)
-            frames.append(await browser.go(url))
+            frames.append(await navigator.go(url))
             waiting += _frames_of(frames[-1])
     readable = [frame for frame in frames if finding(frame) is None]
     if frames and visit.state is State.THIN:
         visit.self_label = visit.self_label or next(filter(None, (frame.self_label for frame in frames)), None)
         if readable:
             visit.offsite = visit.offsite or min(offsite(listed.host, frame.url.host) for frame in readable)
-        elif miss := finding(frames[0]):
-            visit.state = State.UNREACHABLE if miss.state is State.NXDOMAIN else miss.state
-            visit.reason, visit.transient = f"in its frame, {miss.reason}", miss.transient
+        elif failure := finding(frames[0]):
+            visit.state = State.UNREACHABLE if failure.state is State.NXDOMAIN else failure.state
+            visit.reason, visit.transient = f"in its frame, {failure.reason}", failure.transient
     return readable
 
 
@@ -115,7 +120,7 @@ def _frames_of(landing: Landing) -> list[Url]:
     return list(filter(None, (resolved(landing.url, landing.page, source) for source in landing.page.frames)))
 
 
-async def _read_further(browser: Browser, listed: Url, read: list[Landing], count: int) -> list[Landing]:
+async def _read_further(navigator: Navigator, listed: Url, read: list[Landing], count: int) -> list[Landing]:
     """Up to `count` more pages of the same site, best links first."""
     within = partial(is_part_of, read[0].url, listed)
     seen = {landing.url.path for landing in read} | {listed.path}
@@ -131,7 +136,7 @@ async def _read_further(browser: Browser, listed: Url, read: list[Landing], coun
             break
         best = max(candidates, key=candidates.__getitem__)
         del candidates[best]
-        landing = await browser.go(best, within)
+        landing = await navigator.go(best, within)
         is_new = finding(landing) is None and _body(landing) not in map(_body, read + further)
         newest = [landing] if is_new else []
         further += newest

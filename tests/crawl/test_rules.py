@@ -6,7 +6,7 @@ import json
 import pytest
 
 from crawler.net.guard import Guard
-from crawler.net.reply import Failure
+from crawler.net.reply import FetchError
 from crawler.settings import Settings
 from crawler.sites import parse_site
 from crawler.store.layout import Offsite
@@ -58,7 +58,7 @@ def test_not_a_site(typed):
     "fe80::1 fec0::1 fd00::1 ff02::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1::1 ::a00:1".split(),
 )
 def test_non_public_addresses_are_refused(address):
-    with pytest.raises(Failure) as refusal:
+    with pytest.raises(FetchError) as refusal:
         Guard(Settings()).permitted("a.test", [address])
     assert refusal.value.miss.state == "refused_address"
 
@@ -66,7 +66,7 @@ def test_non_public_addresses_are_refused(address):
 def test_a_name_with_both_kinds_of_address_keeps_the_permitted_ones_unless_a_proxy_would_choose():
     addresses, allowed = ["10.0.0.1", "127.64.0.1"], ("127.64.0.0/10",)
     assert Guard(Settings(allow_net=allowed)).permitted("a.test", addresses) == ["127.64.0.1"]
-    with pytest.raises(Failure):
+    with pytest.raises(FetchError):
         Guard(Settings(allow_net=allowed, proxy="http://127.0.0.1:1")).permitted("a.test", addresses)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import crawler
-from crawler.canary import CANARY, CANARY_ADDRESS
+from crawler.sites import CANARY, CANARY_ADDRESS
 from tests.support import bayescrawl, exported
 from tests.web import CASINO, GARDEN, NXDOMAIN, page, reply
 

@@ -11,7 +11,7 @@ import pyarrow.parquet
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from classifier.corpus import read_corpus
+from classifier.corpus.read import read_corpus
 from crawler.export.parquet import write_parquet
 from crawler.rows import Row
 from crawler.store.run import Run

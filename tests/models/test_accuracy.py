@@ -5,7 +5,7 @@ import pytest
 from benchmarks.accuracy import cross_validated_peer
 from classifier import evaluate, train
 from classifier.classify import classify
-from classifier.corpus import read_corpus
+from classifier.corpus.read import read_corpus
 from tests.support import shared
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from classifier import Model, Scorer
 from classifier.classify import classify
-from classifier.corpus import read_corpus
+from classifier.corpus.read import read_corpus
 from tests.support import shared
 from tools.build_builtin import build
 

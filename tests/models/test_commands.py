@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from classifier import Document, Example, Model, evaluate, train
-from classifier.metrics import measure
+from classifier.training.metrics import measure
 from tests.models.corpus import TOPICS, examples, texts, write_table
 from tests.support import bayescrawl
 

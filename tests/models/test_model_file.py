@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from classifier import Document, Model, Scorer, UserError, train
-from classifier.modelfile import MAGIC, METHODS, read_model_file
+from classifier.model.file import MAGIC, METHODS, read_model_file
 from tests.models.corpus import TOPICS, examples
 from tests.support import ROOT
 
@@ -76,5 +76,5 @@ def test_the_id_changes_with_anything_that_changes_a_verdict(model):
 
 
 def test_reading_a_card_imports_no_numpy():
-    code = "import sys, classifier.modelfile as m; m.read_model_file('builtin'); sys.exit('numpy' in sys.modules)"
+    code = "import sys, classifier.model.file as m; m.read_model_file('builtin'); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from classifier import Document, Example, Model, Scorer, UserError, Zone, train
 from classifier.document import joined
-from classifier.modelfile import METHODS
+from classifier.model.file import METHODS
 from tests.models.corpus import TOPICS, examples
 
 PIECES = [

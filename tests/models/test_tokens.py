@@ -8,7 +8,7 @@ import pytest
 
 from classifier import Document
 from classifier.kernels.layout import TEXT
-from classifier.tokens import BLOCK, Reading, Tokeniser, groups_of
+from classifier.model.tokens import BLOCK, Reading, Tokeniser, groups_of
 from tests.support import ROOT
 
 

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classifier import Document, Example, Scorer, UserError, evaluate, train
-from classifier.modelfile import METHODS
+from classifier.model.file import METHODS
 from classifier.training import Trainer, counts
-from classifier.training.sites import identities, portion, split
+from classifier.training.splits import identities, portion, split
 from tests.models.corpus import COMMON, TOPICS, examples, text_on, texts
 
 

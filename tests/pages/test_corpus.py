@@ -9,7 +9,7 @@ import zstandard
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from classifier.corpus import page_of, read_corpus
+from classifier.corpus.read import page_of, read_corpus
 from classifier.errors import UserError
 from tests.pages.texts import BOATS, html
 from tests.support import shared

@@ -3,8 +3,8 @@
 import json
 import time
 
-from classifier.card import Card
 from classifier.document import Document
+from classifier.model.card import Card
 from crawler.publish.blocklist import publish
 from crawler.sites import parse_site
 from crawler.store.claim import SET_META, connected, create, meta_row

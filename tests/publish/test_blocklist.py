@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.synthetic_run import synthetic_run
-from classifier.card import Card
 from classifier.errors import UserError
+from classifier.model.card import Card
 from crawler.cli.blocklist import FORMATS as CHOICES
 from crawler.publish.blocklist import Refused, publish
 from crawler.publish.draft import Draft
 from crawler.publish.formats import FORMATS, SERIAL
-from crawler.publish.names import lineage
-from crawler.publish.overrides import Override
+from crawler.standing.names import lineage
+from crawler.standing.overrides import Override
 from tests.publish.runs import Scripted, casinos, entries
 from tests.support import BAYESCRAWL, bayescrawl, shared
 

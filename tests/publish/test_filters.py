@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from crawler.canary import CANARY, CANARY_ADDRESS
 from crawler.publish.blocklist import publish
 from crawler.publish.formats import FORMATS
+from crawler.sites import CANARY, CANARY_ADDRESS
 from tests.publish import filters
 from tests.support import program
 from tests.web import NXDOMAIN

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from crawler.publish.overrides import feedback
+from crawler.standing.overrides import feedback
 from crawler.store.run import Run
 from tests.publish.runs import casinos
 from tests.support import BAYESCRAWL, bayescrawl

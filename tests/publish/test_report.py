@@ -2,9 +2,9 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.synthetic_run import site_name, synthetic_run
-from classifier.card import Card
+from classifier.model.card import Card
 from crawler.publish.report import write_report
-from crawler.publish.report.table import CHUNK
+from crawler.publish.report.rows import CHUNK
 from tests.publish.runs import Scripted
 from tests.support import bayescrawl
 

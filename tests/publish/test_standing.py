@@ -1,6 +1,6 @@
 import pytest
 
-from classifier.card import Card
+from classifier.model.card import Card
 from classifier.state import State
 from tests.publish.runs import Scripted, casinos
 

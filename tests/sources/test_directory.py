@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classifier.errors import UserError
-from classifier.records import Part
+from classifier.files import Part
 from crawler.sources.directory import CURLIE, DMOZ, UT1, attribution, describe, read_source
 from crawler.sources.rdf import read_rdf
 from tests.sources.packing import saved, tarred, workbook, zipped

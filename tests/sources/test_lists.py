@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classifier.errors import UserError
-from crawler.canary import CANARY
 from crawler.publish.formats import FORMATS
-from crawler.sites import parse_site
+from crawler.sites import CANARY, parse_site
 from crawler.sources.lists import read_list
 from tests.sources.packing import saved, tarred, workbook, zipped
 from tests.support import shared

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classifier.errors import UserError
-from classifier.records import Part, lines, table
-from classifier.records.text import MAX_LINE, blocks, numbered
+from classifier.files import Part, lines, table
+from classifier.files.text import MAX_LINE, blocks, numbered
 from tests.sources.packing import saved, tarred, workbook, zipped
 
 PACKINGS = {

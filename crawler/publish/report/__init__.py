@@ -11,11 +11,11 @@ from pathlib import Path
 import jinja2
 
 from classifier.errors import UserError
-from classifier.files import replacing
-from crawler.publish.ledger import Ledger
-from crawler.publish.report.table import BINS, CHUNK, STANDINGS, Table
-from crawler.publish.standing import day
+from classifier.files.output import replacing
+from crawler.publish.report.rows import BINS, CHUNK, STANDINGS, Table
+from crawler.standing.rules import day
 from crawler.store.layout import DATABASE
+from crawler.store.publications import Ledger
 from crawler.store.run import Run, timestamp
 from crawler.terminal import printable
 

@@ -1,0 +1,1 @@
+"""Folders, tables and archives as examples to train on or to classify."""

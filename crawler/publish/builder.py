@@ -1,0 +1,120 @@
+"""Decide what goes on a list, from block files, runs and included lists."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from classifier.errors import UserError
+from classifier.state import State
+from crawler.publish.draft import Draft
+from crawler.sources import ut1
+from crawler.sources.lists import read_list
+from crawler.standing.entries import named, sites_named
+from crawler.standing.names import protection
+from crawler.standing.overrides import Overrides
+from crawler.standing.policy import Policy
+from crawler.standing.rules import Cause
+from crawler.standing.standings import Case, Judge
+from crawler.store.run import Run
+from crawler.terminal import plural
+
+SHOWN = 5  # of each kind of complaint
+
+
+class ListBuilder:
+    """Fills a draft, and can say afterwards why a name is not on it."""
+
+    def __init__(self, draft: Draft, runs: Sequence[Run], policy: Policy, include: Sequence[Path]) -> None:
+        self.draft = draft
+        self.policy = policy
+        self.overrides = Overrides(runs, policy)
+        self.judges = [Judge(run, policy, self.overrides) for run in runs]
+        self.warnings = list(self.overrides.problems)
+        self.latest: Counter[str] = Counter()  # the state of the last visit to each site that its history lists
+        self._complaints: Counter[str] = Counter()
+        draft.add(self._blocked())
+        for judge in self.judges:
+            draft.add(self._judged(judge))
+        for source in include:
+            for part in _parts_of(source, policy.labels):
+                draft.add(self._included(part))
+        allowed = (o for o in self.overrides if self.overrides.allowing(o.name, policy.labels) is o)
+        self.warnings += draft.allow(allowed)
+        draft.settle()
+        self._sum_up()
+
+    def why_not(self, name: str) -> str:
+        if reason := self.draft.why_left_out(name):
+            return reason
+        if allow := self.overrides.allowing(name, self.policy.labels):
+            return f"it is allowed by {allow.place}"
+        for judge in self.judges:
+            for site in sites_named(judge.run, name):
+                if not (answer := judge.case(site).standing).listed:
+                    return answer.reason
+        return "no run, block file or included list has it"
+
+    def _blocked(self) -> Iterator[tuple[str, str]]:
+        for override in self.overrides:
+            if not override.allows:
+                case = self.judges[0].case(override.site)
+                if self._admits(case):
+                    yield case.name, case.standing.reason
+
+    def _judged(self, judge: Judge) -> Iterator[tuple[str, str]]:
+        for case in judge.suspects():
+            if self._admits(case):
+                self.latest[case.history[-1].state] += 1
+                yield case.name, case.standing.reason
+
+    def _admits(self, case: Case) -> bool:
+        if case.standing.cause is Cause.PROTECTED:
+            self._withhold(case.name, case.standing.reason)
+        elif case.standing.listed and any(visit.site == f"www.{case.name}" for visit in case.history):
+            self.draft.add_www(case.name)
+        return case.standing.listed
+
+    def _included(self, file: Path) -> Iterator[tuple[str, str]]:
+        reason = f"it is in the included list {file}"
+        empty = True
+        for name, site, _ in named(read_list(file), lambda problem: self._complain("bad line", problem)):
+            empty = False
+            if what := protection(name):
+                self._withhold(name, f"it is {what}, although {reason}")
+            elif not self.overrides.allowing(name, self.policy.labels):
+                if site == f"www.{name}":
+                    self.draft.add_www(name)
+                yield name, reason
+        if empty:
+            self.warnings.append(f"The included list {file} has no entries.")
+
+    def _withhold(self, name: str, reason: str) -> None:
+        if not self.draft.why_left_out(name):
+            self.draft.leave_out(name, reason)
+            self._complain("protected name", f"{name} was left out: {reason}.")
+
+    def _complain(self, kind: str, sentence: str) -> None:
+        self._complaints[kind] += 1
+        if self._complaints[kind] <= SHOWN:
+            self.warnings.append(sentence)
+
+    def _sum_up(self) -> None:
+        for kind, count in self._complaints.items():
+            if count > SHOWN:
+                self.warnings.append(f"In all, {plural(count, kind)} were left out.")
+        self.warnings += [f"Left out {plural(n, 'site')} for being {kind}." for kind, n in self.draft.unfit.items()]
+        listed, gone = self.latest.total(), self.latest[State.NXDOMAIN]
+        if gone > listed / 2:
+            self.warnings.append(
+                f"{gone:,} of {plural(listed, 'listed site')} did not resolve. They stay listed, since your own filter "
+                "may be answering: crawl with --dns set to a resolver that does not filter."
+            )
+
+
+def _parts_of(source: Path, labels: Sequence[str]) -> list[Path]:
+    """A list, a UT1 category, or of a whole UT1 tree, only the categories named like the labels."""
+    if not source.is_dir() or any(ut1.is_list(file.name) for file in source.iterdir()):
+        return [source]
+    if categories := [source / label for label in labels if (source / label).is_dir()]:
+        return categories
+    raise UserError(f"{source} has no file named domains or urls, and no folder named {' or '.join(labels)}.")
