@@ -29,6 +29,7 @@ class Entry(Struct, frozen=True, gc=False):
     label: str = ""
     title: str = ""  # the directory editor's
     description: str = ""
+    logged: bool = False  # it comes from a log, so somebody on the network asked for it
 
 
 class Site(NamedTuple):

@@ -70,7 +70,7 @@ class Tally:
 
     def entries(self) -> Iterator[Entry]:
         """Each host once, most requested first."""
-        return (Entry(host, place=self.places[host], hits=hits) for host, hits in self.hits.most_common())
+        return (Entry(host, place=self.places[host], hits=n, logged=True) for host, n in self.hits.most_common())
 
 
 def _is_chatter(line: str) -> bool:
