@@ -5,8 +5,6 @@ from collections import defaultdict
 
 from selectolax.lexbor import LexborHTMLParser
 
-from classifier.page.words import ALWAYS_ENOUGH, count_words
-
 Metas = dict[str, list[str]]
 
 _NAMES = ("keywords", "description", "rating")
@@ -34,10 +32,10 @@ def is_adult_rating(value: str) -> bool:
     return bool(_ADULT_RATING.search(value))
 
 
-def refresh_target(metas: Metas, body: str) -> str | None:
-    for content in metas["refresh"]:
-        has_text = count_words(body, ALWAYS_ENOUGH) >= ALWAYS_ENOUGH
-        if (found := _REFRESH.match(content)) and int(found[1] or 0) <= (_AT_ONCE if has_text else _SOON):
-            target = found[2].strip()
-            return (target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target) or None
-    return None
+def refresh_target(content: str, has_text: bool = True) -> str | None:
+    """Where a `Refresh` header or meta tag sends a browser, if it does so before the page could be read."""
+    found = _REFRESH.match(content)
+    if not found or int(found[1] or 0) > (_AT_ONCE if has_text else _SOON):
+        return None
+    target = found[2].strip()
+    return (target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target) or None

@@ -1,5 +1,6 @@
 """How much of a page is read."""
 
+MAX_RESPONSE_BYTES = 16 << 20  # once inflated, scripts and all
 MAX_PAGE_BYTES = 2 << 20  # the rest of a longer page is left unread
 MAX_TAGS = 100_000  # that reach the parser
 MAX_DEPTH = 2048

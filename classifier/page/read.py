@@ -1,5 +1,6 @@
 """A response's bytes as a page."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec import Struct
@@ -8,10 +9,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from classifier.document import Document
 from classifier.page import tags
+from classifier.page.content import ContentDecoder
 from classifier.page.encoding import capped, decoded
 from classifier.page.head import Metas, is_adult_rating, metas_of, refresh_target
 from classifier.page.language import language_of
-from classifier.page.limits import MAX_PHRASE, MAX_TITLE, TooComplex
+from classifier.page.limits import MAX_PAGE_BYTES, MAX_PHRASE, MAX_TITLE, TooComplex
 from classifier.page.media import Media, media_of, media_type
 from classifier.page.states import state_of
 from classifier.page.tree import outline
@@ -36,6 +38,8 @@ class Page(Struct, frozen=True):
     frames: list[str] = []  # of a frameset, or the iframe that is the whole page
     base: str | None = None
     links: list[tuple[str, str]] = []  # address and text, when asked for
+    stopped_early: bool = False  # `enough` was content with the start of the page
+    is_default: bool = False  # it is parked as a server's or a host's default page
 
     @property
     def own_words(self) -> int:
@@ -48,6 +52,36 @@ class Page(Struct, frozen=True):
         """Worked out on request: training, and a site's further pages, never ask."""
         document = self.document
         return language_of(document.body if self.state is State.SCORED else document.text, self.declared_language)
+
+
+class PageReader:
+    """Reads a response's body as it arrives."""
+
+    def __init__(
+        self,
+        content_type: str = "",
+        url: str = "",
+        *,
+        content_encoding: str = "",
+        links: bool = False,
+        enough: Callable[[Page], bool] | None = None,
+    ) -> None:
+        self._content_type, self._url, self._links = content_type, url, links
+        self._decoder = ContentDecoder(content_encoding, MAX_PAGE_BYTES)
+        self._body = bytearray()
+
+    def feed(self, chunk: bytes) -> bool:
+        """Take the next bytes, still in their content encoding. True when no more are wanted."""
+        for piece in self._decoder.decode(chunk):
+            self._body += piece
+        return self._decoder.stopped
+
+    @property
+    def held(self) -> int:
+        return len(self._body) + self._decoder.held
+
+    def finish(self) -> Page:
+        return read_page(bytes(self._body), self._content_type, self._url, links=self._links)
 
 
 def read_page(body: bytes, content_type: str = "", url: str = "", *, links: bool = False) -> Page:
@@ -95,6 +129,7 @@ def _html_text(body: bytes, content_type: str, url: str) -> tuple[Document, Lexb
 def _html_page(body: bytes, content_type: str, url: str) -> Page:
     document, tree, metas = _html_text(body, content_type, url)
     state, reason = state_of(document, body)
+    has_text = count_words(document.body, ALWAYS_ENOUGH) >= ALWAYS_ENOUGH
     declared = _values(tree, "html", "lang") or metas["content-language"] or [""]
     return Page(
         document,
@@ -103,7 +138,7 @@ def _html_page(body: bytes, content_type: str, url: str) -> Page:
         title=document.title or None,
         declared_language=declared[0][:MAX_PHRASE],
         self_label="adult" if any(map(is_adult_rating, metas["rating"])) else None,
-        refresh=refresh_target(metas, document.body),
+        refresh=next(filter(None, (refresh_target(content, has_text) for content in metas["refresh"])), None),
         frames=_values(tree, "frame", "src") or ([] if state is State.SCORED else _main_iframe(tree)),
         base=next(iter(_values(tree, "base", "href")), None),
     )
