@@ -22,7 +22,6 @@ from classifier.model.papers import softmax
 from classifier.model.tokens import Array
 from classifier.training.heldout import FOLDS
 from classifier.training.metrics import Figures, measure
-from classifier.training.splits import split
 
 METHODS = ("bayes", "svm", "monson", "joachims")
 CORPORA = ("gambling-indonesian.csv", "site-texts.csv", "odp-descriptions.csv")
@@ -54,7 +53,7 @@ def chances(fitted: Any, texts: Array) -> Array:
 
 def cross_validated_peer(peer: str, corpus: Path) -> Figures:
     pages = Pages(read_corpus(corpus), None)
-    folds = split(pages.sites, pages.texts, pages.targets.first, FOLDS)
+    folds = np.array(pages.groups().folds(FOLDS))
     return peer_figures(peer, pages, (folds == fold for fold in range(FOLDS)))
 
 

@@ -12,7 +12,6 @@ from classifier.model.weights import Model
 from classifier.training import Trainer, train
 from classifier.training.corpora import Corpora, Corpus
 from classifier.training.heldout import FOLDS
-from classifier.training.splits import portion, split
 
 
 def evaluate(
@@ -60,14 +59,15 @@ def _named(corpora: Corpora) -> str:
 
 
 def _splits(pages: Pages, folds: int | None, fraction: float | None) -> Iterator[tuple[Array, Array]]:
-    sites, texts, labels = pages.sites, pages.texts, pages.targets.first
+    groups, numbers = pages.groups(), np.arange(len(pages))
+
+    def thinned(training: Array) -> Array:
+        return np.isin(numbers, groups.portion(numbers[training].tolist(), fraction)) if fraction else training
+
     if fraction and not folds:
-        training = portion(sites, texts, labels, fraction)
+        training = thinned(np.ones(len(pages), bool))
         yield training, ~training
         return
-    fold_of = split(sites, texts, labels, folds or FOLDS)
+    fold_of = np.array(groups.folds(folds or FOLDS))
     for fold in np.unique(fold_of):
-        training = fold_of != fold
-        if fraction and training.any():
-            training[training] = portion(sites[training], texts[training], labels[training], fraction)
-        yield training, fold_of == fold
+        yield thinned(fold_of != fold), fold_of == fold

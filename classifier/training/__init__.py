@@ -81,7 +81,8 @@ class Trainer:
             given = decisions(model.card, held_out.scores)
             figures = measure(model.labels, held_out.scores, held_out.truth, given, held_out.weights)
             about["held_out"] = msgspec.json.decode(msgspec.json.encode(figures))
-        return replace(model, arrays=model.arrays | {"sites": np.unique(self._counts.sites)}, about=about)
+        sites = np.unique(np.array([one.site for one in self._counts.identities], np.uint64))
+        return replace(model, arrays=model.arrays | {"sites": sites}, about=about)
 
     def _fit(self) -> Fitted:
         self._counts.targets().require_several()

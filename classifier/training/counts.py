@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.corpus.read import document_of
+from classifier.corpus.splits import Groups, Identity, identity_of
 from classifier.document import Example
 from classifier.errors import UserError
 from classifier.kernels import kernel
@@ -15,7 +16,6 @@ from classifier.kernels.layout import KINDS, TEXT
 from classifier.model.tokens import Array, Reading, Tokeniser, index
 from classifier.parallel import in_order
 from classifier.training.blocks import Block, Spool
-from classifier.training.splits import identities, split
 
 BLOCK_FEATURES = 1 << 19
 KEYS_AT_ONCE = 1 << 15
@@ -30,8 +30,7 @@ def labels_of(example: Example) -> tuple[str, ...]:
 
 class _Counted(NamedTuple):
     labels: tuple[str, ...]
-    site: int
-    text: int
+    identity: Identity
     words: int
     keys: bytes  # bytes cross between processes much faster than arrays do
     counts: bytes
@@ -81,29 +80,29 @@ class Counts:
         self._slots = np.zeros((0, 2), np.uint64)
         self._spool = Spool()
         self._sets: dict[tuple[str, ...], int] = {}
-        self._pages = array("Q")  # four numbers each
+        self.identities: list[Identity] = []
+        self._words, self._set_of = array("q"), array("q")
         self._local = threading.local()
 
     def __len__(self) -> int:
-        return len(self._pages) // 4
+        return len(self.identities)
 
     @property
     def keys(self) -> Array:
         return self._keys[: self.size]
 
     @property
-    def sites(self) -> Array:
-        return self._column(0)
-
-    @property
     def words(self) -> Array:
-        return self._column(2).astype(np.int64)
+        return np.array(self._words)
 
     def targets(self) -> Targets:
-        return Targets(list(self._sets), self._column(3).astype(np.int64))
+        return Targets(list(self._sets), np.array(self._set_of))
+
+    def groups(self) -> Groups:
+        return Groups(self.identities, self.targets().first.tolist())
 
     def folds(self, number: int) -> Array:
-        return split(self.sites, self._column(1), self.targets().first, number)
+        return np.array(self.groups().folds(number))
 
     def blocks(self) -> Iterator[Block]:
         return self._spool.blocks()
@@ -120,9 +119,6 @@ class Counts:
         if waiting:
             self._store(waiting)
 
-    def _column(self, number: int) -> Array:
-        return np.array(self._pages[number::4], np.uint64)
-
     def _count(self, example: Example) -> _Counted:
         if not hasattr(self._local, "tokeniser"):
             self._local.tokeniser = Tokeniser(self.reading)
@@ -130,7 +126,7 @@ class Counts:
         features = self._local.tokeniser.features(document)
         words = int(np.count_nonzero(features & np.uint64(KINDS - 1) == TEXT))
         keys, counts = np.unique(features, return_counts=True)
-        return _Counted(labels, *identities(document), words, keys.tobytes(), counts.astype(np.float32).tobytes())
+        return _Counted(labels, identity_of(document), words, keys.tobytes(), counts.astype(np.float32).tobytes())
 
     def _store(self, pages: list[_Counted]) -> None:
         rows = self._number(np.frombuffer(b"".join(page.keys for page in pages), np.uint64))
@@ -138,7 +134,9 @@ class Counts:
         counts = np.frombuffer(b"".join(page.counts for page in pages), np.float32)
         self._spool.append(Block(np.arange(len(self), len(self) + len(pages)), offsets, rows, counts))
         for page in pages:
-            self._pages.extend((page.site, page.text, page.words, self._sets.setdefault(page.labels, len(self._sets))))
+            self.identities.append(page.identity)
+            self._words.append(page.words)
+            self._set_of.append(self._sets.setdefault(page.labels, len(self._sets)))
 
     def _number(self, keys: Array) -> Array:
         """Each key's row. Keys go in by slices, or the table would need room for all of them to be new."""

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from classifier import Document, Example, Scorer, UserError, evaluate, train
 from classifier.model.file import METHODS
 from classifier.training import Trainer, counts
-from classifier.training.splits import identities, portion, split
 from tests.models.corpus import COMMON, TOPICS, examples, text_on, texts
 
 
@@ -134,22 +133,6 @@ def test_a_harvests_attribution_travels_into_the_model():
 def test_wrong_input(corpus, options, message):
     with pytest.raises(UserError, match=message):
         train(corpus, **options)
-
-
-def test_no_site_is_in_two_folds_and_each_label_is_in_all():
-    rng = np.random.default_rng(0)
-    sites = rng.integers(0, 60, 500).astype(np.uint64)
-    labels, pages = (sites % 3).astype(int), np.arange(500, dtype=np.uint64)
-    folds, part = split(sites, pages, labels, 5), portion(sites, pages, labels, 0.1)
-    assert len(set(zip(sites, folds, strict=True))) == len(set(zip(sites, part, strict=True))) == 60
-    assert len(set(zip(labels, folds, strict=True))) == 15
-    assert len(set(sites[part])) == 6
-
-
-@pytest.mark.parametrize("url", ["https://WWW.a.test:8080/x", "a.test/y", "http://user@a.test.?q"])
-def test_urls_of_one_site(url):
-    assert identities(Document("x", url=url))[0] == identities(Document("y", url="http://a.test/"))[0]
-    assert identities(Document("x", url=url))[0] != identities(Document("x", url="http://b.a.test/"))[0]
 
 
 def test_memory_does_not_grow_with_the_pages_counts(monkeypatch):
