@@ -1,7 +1,7 @@
 """The inner loops: Python that Numba compiles once, after which a process loads the machine code without Numba.
 
 Importing Numba and waking its own cache takes most of a second, in every worker. Loading an object file takes a few
-hundredths. So `tokens`, `weigh` and `sums` are imported only to be compiled; everything else goes through `kernel`.
+hundredths. So the modules of kernels are imported only to be compiled; everything else goes through `kernel`.
 """
 
 import ctypes
@@ -14,15 +14,14 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-import llvmlite
 import llvmlite.binding as llvm
 import msgspec
 import numpy as np
 
 from classifier.files.output import replacing
+from classifier.kernels.sources import compiled_from
 
 _HERE = Path(__file__).parent
-_SOURCES = ("compiler", "layout", "sums", "tokens", "weigh")
 _DIGEST_BYTES = 16
 _loading = Lock()
 
@@ -65,10 +64,7 @@ def _library(module: str) -> tuple[Any, Signatures]:
     llvm.initialize_native_asmprinter()
     processor = {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True, opt=3, **processor)
-    sources = b"".join((_HERE / f"{name}.py").read_bytes() for name in _SOURCES)
-    name = (
-        f"{module}-{_digest(sources + repr((llvmlite.__version__, machine.triple, processor)).encode()).hex()}.kernel"
-    )
+    name = f"{module}-{_digest(compiled_from(module) + repr((machine.triple, processor)).encode()).hex()}.kernel"
     packed = _cached(name)
     if packed is None:
         from classifier.kernels.compiler import compile_module

@@ -22,14 +22,14 @@ def select(
 
 
 def normalise(
-    offsets: I64, rows: I32, counts: F32, size: int, rarity: F32, groups: U8, padding: F64, lengths: F64, values: F32
+    offsets: I64, rows: I32, counts: F32, size: int, idf: F32, groups: U8, padding: F64, lengths: F64, values: F32
 ) -> int:
     """The same vectors as `weigh` makes of a page."""
     for page in range(size):
         for group in range(GROUPS):
             lengths[group] = padding[group]
         for at in range(offsets[page], offsets[page + 1]):
-            values[at] = damped(counts[at]) * rarity[rows[at]]
+            values[at] = damped(counts[at]) * idf[rows[at]]
             lengths[groups[rows[at]]] += values[at] * values[at]
         for group in range(GROUPS):
             lengths[group] = 1 / sqrt(lengths[group])

@@ -54,12 +54,12 @@ def rank(clues: I32, strengths: F64, place: int, strength: float) -> None:
 
 
 def weigh(
-    weights: F32, rarity: F32, groups: U8, familiarity: F32, bias: F64, gates: U8, shape: F64, labels: int, width: int,
+    weights: F32, idf: F32, groups: U8, familiarity: F32, bias: F64, gates: U8, shape: F64, labels: int, width: int,
     rows: I32, counts: I64, values: F64, scratch: F64, scores: F64, clues: I32, size: int,
 ) -> int:  # fmt: skip
     """Write the probabilities to `scores`, followed by the number of familiar words. Returns the number of clues.
 
-    Each group of features is a vector of damped counts times rarity, scaled to unit length. `shape` has a padding for
+    Each group of features is a vector of damped counts times idf, scaled to unit length. `shape` has a padding for
     each group's squared length, which keeps a few words from counting as a whole page, and then the power of the
     number of distinct words that multiplies all scores.
     """
@@ -68,7 +68,7 @@ def weigh(
         scratch[group] = shape[group] + 1e-12
     for place in range(size):
         row = rows[place]
-        values[place] = damped(counts[place]) * rarity[row]
+        values[place] = damped(counts[place]) * idf[row]
         scratch[groups[row]] += values[place] * values[place]
         familiar += counts[place] * familiarity[row]
         distinct += groups[row] == TEXT and values[place] > 0

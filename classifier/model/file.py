@@ -3,6 +3,7 @@
 This module imports neither NumPy nor the kernels, so that a process which only passes a model on starts quickly.
 """
 
+import re
 import struct
 from hashlib import sha256
 from os import PathLike
@@ -19,6 +20,7 @@ METHODS = ("bayes", "monson", "joachims", "svm")
 MAGIC = b"bayescrawl model\n"
 BUILTIN = Path(__file__).with_name("data") / "builtin.bcm"
 _PRELUDE = struct.Struct(f"<{len(MAGIC)}sI32sI")  # magic, format, SHA-256 of the rest, length of the header
+_ID = re.compile(r"[a-z0-9][a-z0-9-]{0,63}")  # a run names its copy of a model by this
 
 
 class Header(msgspec.Struct, frozen=True):
@@ -50,9 +52,21 @@ def unpack(data: bytes, name: str) -> tuple[Header, memoryview]:
     if version < 1 or sha256(rest).digest() != checksum:
         raise damaged(name)
     try:
-        return msgspec.json.decode(rest[:length], type=Header), rest[length:]
+        header = msgspec.json.decode(rest[:length], type=Header)
     except msgspec.DecodeError as error:
         raise damaged(name) from error
+    if not _is_sound(header.card):
+        raise damaged(name)
+    return header, rest[length:]
+
+
+def _is_sound(card: Card) -> bool:
+    return bool(
+        _ID.fullmatch(card.id)
+        and len(card.thresholds) == len(set(card.labels)) == len(card.labels) > 1
+        and all(0 <= threshold <= 1 for threshold in card.thresholds)
+        and set(card.added) <= set(card.labels)
+    )
 
 
 def read_bytes(path: str | PathLike[str]) -> bytes:

@@ -111,7 +111,7 @@ class Model:
             all(
                 (arrays[name].dtype, *arrays[name].shape) == form for name, form in (*expected.items(), *tables.items())
             )
-            and len(self.card.thresholds) == labels > 1
+            and all(np.isfinite(array).all() for array in arrays.values() if array.dtype.kind == "f")
             and ((rows >= 0) & (rows < size)).all()
             and (arrays["groups"] < GROUPS).all()
         )

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -64,11 +65,33 @@ def test_a_bad_file_is_refused_by_name(model, tmp_path, spoil, message, read):
         ("weights", lambda weights: weights[1:]),
         ("gates", lambda gates: gates + 9),
         ("bias", lambda bias: bias.astype(np.float32)),
+        ("weights", lambda weights: weights * np.float16("nan")),
+        ("bias", lambda bias: bias + np.inf),
     ],
 )
 def test_arrays_that_do_not_fit_are_refused_even_with_a_right_checksum(model, name, change):
     with pytest.raises(UserError, match="damaged"):
         Model.from_bytes(replace(model, arrays=model.arrays | {name: change(model.arrays[name])}).to_bytes())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"id": "/../../x"},
+        {"id": ""},
+        {"id": "bayes-1\n"},
+        {"thresholds": (0.5, 0.5, float("nan"))},
+        {"thresholds": (0.5, 0.5, float("inf"))},
+        {"thresholds": (0.5, 0.5, -1)},
+        {"labels": ("a", "a", "b")},
+        {"added": ("unknown",)},
+    ],
+)
+@pytest.mark.parametrize("read", [Model.load, read_model_file])
+def test_a_card_that_makes_no_sense_is_refused(model, tmp_path, change, read):
+    replace(model, card=msgspec.structs.replace(model.card, **change)).save(tmp_path / "bad.bcm")
+    with pytest.raises(UserError, match="damaged"):
+        read(tmp_path / "bad.bcm")
 
 
 def test_the_id_changes_with_anything_that_changes_a_verdict(model):
