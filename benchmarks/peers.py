@@ -9,7 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from benchmarks.measure import BAYESCRAWL, DATA, SHARED, Command, cost, table, unpacked
-from crawler.store.run import Run
+from crawler.standing.run import Run
 
 SITES = 10_000
 ROUNDS = 3  # of the two quick programs, whose ratio is the one that noise matters to

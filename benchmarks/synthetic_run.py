@@ -13,8 +13,10 @@ import msgspec
 from classifier.document import Document
 from classifier.model.card import Card
 from classifier.model.file import read_model_file
-from crawler.store.claim import SET_META, connected, create, meta_row
+from crawler.store.connections import writing
 from crawler.store.layout import pack_documents, pack_scores
+from crawler.store.models import create
+from crawler.store.sql import SET_META, meta_row
 
 KINDS = 4096  # of visit; the rows cycle through them
 WORDS = "river stone maple north city star green bright harbor field summit cedar blue swift oak lake".split()  # noqa: SIM905
@@ -30,7 +32,7 @@ def synthetic_run(folder: Path, rows: int, gambling: float = 0.1) -> Path:
     dice = random.Random(0)
     folder.mkdir(parents=True)
     create(folder, "audit", card, model)
-    with connected(folder) as db:
+    with writing(folder) as db:
         db.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -131072")
         db.execute(SET_META, meta_row("crawl", 1))
         db.create_function("site_name", 1, site_name)
@@ -43,10 +45,10 @@ def synthetic_run(folder: Path, rows: int, gambling: float = 0.1) -> Path:
                 WITH RECURSIVE n(i, site) AS (
                     SELECT 1, site_name(1) UNION ALL SELECT i + 1, site_name(i + 1) FROM n LIMIT :rows)
                 SELECT i, site, site, i, 3, 1, 1, i FROM n""",
-            f"""INSERT INTO visits (id, target, crawl, text, time, state, transient, url, offsite, title)
+            f"""INSERT INTO visits (id, target, crawl, text, time, state, transient, url, offsite, words, title)
                 SELECT t.id, t.id, 1, iif(k.text IS NULL, NULL, t.id), :now, k.state, 0, 'https://' || t.site || '/',
-                    0, k.title || ' ' || t.id {each}""",
-            f"INSERT INTO texts SELECT t.id, k.text {each} WHERE k.text IS NOT NULL",
+                    0, 120, k.title || ' ' || t.id {each}""",
+            f"INSERT INTO texts (id, hash, documents) SELECT t.id, t.id, k.text {each} WHERE k.text IS NOT NULL",
             f"INSERT INTO verdicts SELECT t.id, :model, 1, best, sure, scores, words {each} WHERE k.text IS NOT NULL",
         ):
             db.execute(sql, {"rows": rows, "now": time.time(), "model": card.id})

@@ -20,7 +20,7 @@ import trustme
 
 from benchmarks.measure import BAYESCRAWL, SHARED, Cost, cost, table, unpacked
 from crawler.demo.loopback import NETWORK, NXDOMAIN, Loopback, own_address
-from crawler.store.run import Run
+from crawler.standing.run import Run
 
 CROWDED_ADDRESS = "127.64.0.8"
 

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 UNREADABLE = "the model cannot read this page's language"
+FULL_PAGE = 120  # words: more than a notice says
 
 
 class State(StrEnum):

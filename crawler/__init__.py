@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from crawler.jobs.harvest import harvest
     from crawler.jobs.rescore import rescore
     from crawler.rows import CorpusRow, Row
-    from crawler.store.run import Run
+    from crawler.standing.run import Run
 
 __all__ = ["CorpusRow", "Crawl", "Row", "Run", "State", "UserError", "audit", "harvest", "rescore"]
 
@@ -20,7 +20,7 @@ _HOMES = {
     "CorpusRow": "crawler.rows",
     "Crawl": "crawler.jobs.crawl",
     "Row": "crawler.rows",
-    "Run": "crawler.store.run",
+    "Run": "crawler.standing.run",
     "State": "classifier.state",
     "UserError": "classifier.errors",
     "audit": "crawler.jobs.audit",

@@ -33,6 +33,7 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     category: str | None
     given_label: str | None
     given_labels: list[str]
+    suspect: str | None
 
 
 class CorpusRow(Row, frozen=True, kw_only=True, gc=False):

@@ -35,6 +35,7 @@ class Options(TypedDict, total=False):
     contact: str | None
     refresh: str | float | timedelta | None
     keep_raw: bool
+    whole: bool
     cluster: str | None
 
 
@@ -54,8 +55,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     contact: str | None = None
     refresh: float | None = None
     keep_raw: bool = False
+    whole: bool = False
     cluster: str | None = None
     follow: str | None = None
+    for_corpus: bool = False  # no model may have a say in what is read
 
     def __post_init__(self) -> None:
         for name in ("pages", "workers", "timeout", "rate", "concurrency"):
@@ -65,6 +68,11 @@ class Settings(Struct, frozen=True, kw_only=True):
             raise UserError(f"--delay must be from 0 to 60 seconds, not {self.delay}.")
         if self.contact and not (self.contact.isascii() and self.contact.isprintable()):
             raise UserError("--contact must be an email address or a URL in plain ASCII.")
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether a page may be left once its verdict is settled."""
+        return not (self.whole or self.for_corpus or self.keep_raw or self.follow or self.pages > 1)
 
 
 def configure(**options: Unpack[Options]) -> Settings:
@@ -76,7 +84,7 @@ def configure(**options: Unpack[Options]) -> Settings:
         "allow_net": tuple(map(_network, _split(options.get("allow_net", ())))),
         "dns": tuple(map(_resolver, _split(options.get("dns", ())))),
         "proxy": _proxy(proxy) if (proxy := options.get("proxy")) else None,
-        "refresh": None if (age := options.get("refresh")) is None else _age(age),
+        "refresh": None if (age := options.get("refresh")) is None else seconds_of(age, "--refresh"),
     }
     return Settings(**{**options, **checked}, excluded_names=names, excluded_nets=nets)  # type: ignore[arg-type]
 
@@ -118,11 +126,11 @@ def _proxy(text: str) -> str:
     return url
 
 
-def _age(age: str | float | timedelta) -> float:
+def seconds_of(age: str | float | timedelta, option: str) -> float:
     if isinstance(age, timedelta):
         return age.total_seconds()
     if not isinstance(age, str):
         return age
     if parts := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])|0", age.strip().lower()):
         return float(parts[1]) * _SECONDS[parts[2]] if parts[1] else 0
-    raise UserError(f"--refresh takes an age with its unit, such as 90s, 12h or 7d, not '{age}'.")
+    raise UserError(f"{option} takes an age with its unit, such as 90s, 12h or 7d, not '{age}'.")

@@ -15,17 +15,19 @@ from crawler.terminal import say
 @click.option("--follow", metavar="LABEL", help="Also audit the sites that pages with this label link to.")
 @click.option("--follow-depth", type=click.IntRange(1), metavar="N", help="Links to go from a listed site. Default: 2.")
 @click.option("--follow-budget", type=click.IntRange(1), metavar="N", help="Linked sites in the run. Default: 1000.")
-def command(lists: tuple[str, ...], run: Path | None, column: str | None, **options: Any) -> None:
+@click.option("--whole", is_flag=True, help="Read each page to its end, even once its verdict is settled.")
+@click.option("--quiet", is_flag=True, help="Print only problems.")
+def command(lists: tuple[str, ...], run: Path | None, column: str | None, quiet: bool, **options: Any) -> None:
     """Crawl a list of domains or URLs, and score each.
 
     A LIST is a file, a log, - for standard input, or one domain. Repeating the command continues its run.
     """
-    from crawler.cli.summary import audit_summary
+    from crawler.cli.summary import audit_summary, problems
     from crawler.jobs.audit import audit
     from crawler.sources.lists import read_list
 
     began, folder = time.monotonic(), run or default_run(lists)
     entries = chain.from_iterable([read_list(source, column) for source in lists])
-    with run_with_progress(audit(entries, folder, **given(options)), folder) as finished:
-        for line in audit_summary(finished, time.monotonic() - began):
+    with run_with_progress(audit(entries, folder, **given(options)), folder, quiet) as finished:
+        for line in problems(finished) if quiet else audit_summary(finished, time.monotonic() - began):
             say(line)

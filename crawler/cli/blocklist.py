@@ -24,6 +24,7 @@ FORMATS = ("domains", "hosts", "adblock", "dnsmasq", "unbound", "rpz", "squid", 
 @click.option("--include", type=PATH, multiple=True, help="Add an existing list, or a UT1 folder. Repeatable.")
 @click.option("--allow", type=PATH, multiple=True, help="Sites never to list, besides those in RUN/allow.txt.")
 @click.option("--block", type=PATH, multiple=True, help="Sites always to list, besides those in RUN/block.txt.")
+@click.option("--suspects", is_flag=True, help="Also list the sites that only a name or a link points to.")
 @click.option("--force", is_flag=True, help="Replace the file even by a much shorter or longer list.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 def command(runs: tuple[Path, ...], output: Path | None, dry_run: bool, **options: Any) -> None:

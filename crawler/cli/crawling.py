@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from crawler.terminal import plural, say
 
 if TYPE_CHECKING:
     from crawler.jobs.crawl import Crawl
-    from crawler.store.run import Run
+    from crawler.standing.run import Run
 
 _OPTIONS = [
     click.option("--run", type=PATH, help="The run's folder. Default: under output/, named after the input."),
@@ -64,13 +65,13 @@ def _stem(source: str) -> str:
     return re.sub(r"[^\w.-]+", "-", name).strip("-.") or "run"
 
 
-def run_with_progress(crawl: "Crawl", folder: Path) -> "Run":
+def run_with_progress(crawl: "Crawl", folder: Path, quiet: bool = False) -> "Run":
     import sqlite3
 
     from crawler.cli.progress import shown
 
     try:
-        with shown(crawl.progress):
+        with nullcontext() if quiet else shown(crawl.progress):
             return crawl.wait(say)
     except KeyboardInterrupt:
         done = plural(crawl.progress.states.total(), "site")

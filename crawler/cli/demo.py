@@ -61,7 +61,7 @@ def _step(title: str, shown: list[str | Path], hidden: list[str] | None = None) 
 
 
 def _show_rows(folder: Path) -> None:
-    from crawler.store.run import Run
+    from crawler.standing.run import Run
 
     print()
     with Run(folder) as run:

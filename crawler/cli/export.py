@@ -28,7 +28,7 @@ def command(
     """Write a run's rows, or its raw responses, for other tools."""
     from crawler.export.formats import chosen_format, is_stdout
     from crawler.export.runs import Selection, export
-    from crawler.store.run import Run
+    from crawler.standing.run import Run
 
     form = chosen_format(form, output, FORMATS)
     if form in ("parquet", "warc") and is_stdout(output) and sys.stdout.isatty():

@@ -30,7 +30,7 @@ def opened(paths: Sequence[Path], stack: ExitStack) -> "list[Corpus]":
         if str(path) != "-" and not path.exists():
             raise UserError(f"There is no corpus at {path}.")
         if is_run(path):
-            from crawler.store.run import Run
+            from crawler.standing.run import Run
 
             corpora.append(stack.enter_context(Run(path)))
         else:

@@ -12,7 +12,7 @@ from crawler.terminal import plural, say
 def command(run: Path, model: Path) -> None:
     """Judge a run by another model, from its stored text, with no crawl."""
     from crawler.jobs.rescore import rescore
-    from crawler.store.run import Run
+    from crawler.standing.run import Run
 
     count = rescore(run, model)
     with Run(run) as rescored:

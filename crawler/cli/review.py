@@ -26,13 +26,13 @@ def command(run: Path, labels: tuple[str, ...], only: tuple[str, ...]) -> None:
     Each decision is saved at once, in RUN/allow.txt or RUN/block.txt. Answers can be piped in, one to a line.
     """
     from crawler.publish.review import Need, Review
-    from crawler.store.publications import Ledger
-    from crawler.store.run import Run
+    from crawler.standing.run import Run
+    from crawler.store.publications import Publications
 
     answers: Counter[str] = Counter()
-    with Run(run) as opened, Ledger(opened) as ledger:
-        review = Review(ledger, labels)
-        for problem in review.judge.overrides.problems:
+    with Run(run) as opened, Publications(run) as publications:
+        review = Review(opened, publications, labels)
+        for problem in review.standings.overrides.problems:
             say(f"Warning: {problem}")
         for question in review.questions(map(Need, only) if only else Need):
             click.echo("\n".join(["", *review.describe(question)]))

@@ -1,19 +1,17 @@
 """What a crawl says when it ends: counts, warnings, and the next command."""
 
-import json
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from crawler.store import corpus
-from crawler.store.layout import unpack_scores
-from crawler.store.run import SHOWN_STATE, VERDICT, Run
+from classifier.state import State
+from crawler.standing.evidence import UNSURE, labels_of, outcome
+from crawler.standing.run import Run
+from crawler.store.reader import StateCount
 from crawler.terminal import plural
 
 DISAGREEMENTS_SHOWN = 20
 SURE = 0.9
-_LISTED = "FROM targets t CROSS JOIN visits v ON v.id = t.visit"
-_TODAY = "t.kind = 0 AND (t.listed_in = :crawl OR t.done_in = :crawl)"
 
 
 def audit_summary(run: Run, seconds: float) -> Iterator[str]:
@@ -24,9 +22,14 @@ def audit_summary(run: Run, seconds: float) -> Iterator[str]:
     folder = shlex.quote(str(run.folder))
     yield "Next:"
     yield f"  bayescrawl export {folder} --format csv -o sites.csv"
-    if label := next((name for name in ("gambling", "adult", *labels) if labels[name] and name != "unsure"), None):
-        yield f"  bayescrawl blocklist {folder} --label {shlex.quote(label)} --format hosts -o blocked.hosts"
+    if found := " ".join(f"--label {shlex.quote(label)}" for label in run.card.listable if labels[label]):
+        yield f"  bayescrawl blocklist {folder} {found} --format hosts -o blocked.hosts"
     yield f"  bayescrawl report {folder}"
+
+
+def problems(run: Run) -> Iterator[str]:
+    """All that a quiet crawl says."""
+    return _warnings(run.store.count_this_crawl())
 
 
 def harvest_summary(run: Run, seconds: float) -> Iterator[str]:
@@ -44,53 +47,53 @@ def _counts(counts: Iterable[tuple[str, int]]) -> str:
 
 
 def _common(run: Run, seconds: float) -> Iterator[str]:
+    counts = run.store.count_this_crawl()
     states: Counter[str] = Counter()
-    fresh: Counter[str] = Counter()
-    behind_list = 0
-    sql = f"""SELECT {SHOWN_STATE}, t.done_in = :crawl, v.ip IS NULL, count(*),
-        sum(v.reason LIKE '%bayescrawl blocklist%') {_LISTED} {VERDICT} WHERE {_TODAY} GROUP BY 1, 2, 3"""
-    for state, is_fresh, unresolved, count, hinted in run.query(sql, crawl=run.meta["crawl"]):
-        states[state] += count
-        if is_fresh:
-            fresh["unresolved" if unresolved and state in ("nxdomain", "unreachable") else state] += count
-            behind_list += hinted or 0
-    total, reused = states.total(), states.total() - fresh.total()
-    yield f"{plural(total, 'site')} in {run.folder}: {fresh.total():,} visited in {seconds:.1f} s, {reused:,} reused."
-    if not total:
-        yield "The input lists no site."
+    for count in counts:
+        states[count.state] += count.sites
+    total, visited = states.total(), sum(count.sites for count in counts if count.is_fresh)
+    reused = total - visited
+    yield f"{plural(total, 'site')} in {run.folder}: {visited:,} visited in {seconds:.1f} s, {reused:,} reused."
     if (others := len(run) - total) > 0:
         yield f"The run also keeps {plural(others, 'site')} from earlier inputs."
     if states:
         yield f"States: {_counts(states.most_common())}"
-    yield from _warnings(fresh, total - states["invalid"] - states["excluded"], behind_list)
+    yield from _warnings(counts)
 
 
-def _warnings(fresh: Counter[str], tried: int, behind_list: int) -> Iterator[str]:
+def _warnings(counts: list[StateCount]) -> Iterator[str]:
+    if not counts:
+        yield "The input lists no site."
+    tried = sum(count.sites for count in counts if count.state not in (State.INVALID, State.EXCLUDED))
+    behind_list = any(count.behind_list and count.is_fresh for count in counts)
+    fresh: Counter[str] = Counter()
+    for count in counts:
+        is_unresolved = not count.has_address and count.state in (State.NXDOMAIN, State.UNREACHABLE)
+        fresh["unresolved" if is_unresolved else count.state] += count.sites * bool(count.is_fresh)
     again = "The same command tries these sites again."
     if fresh["unresolved"] >= max(1, 0.9 * tried):
         yield f"Nearly nothing resolved. The network or the resolver is the likely cause, not the sites. {again}"
     elif fresh["unresolved"] + fresh["unreachable"] >= max(3, 0.9 * tried):
         yield f"Nearly nothing answered. The network, a firewall or the proxy is the likely cause. {again}"
     if fresh["filtered"] or behind_list:
-        count = plural(fresh["filtered"], "site")
-        yield f"Your own filter is answering ({count} filtered). Crawl past it with --dns or --proxy."
+        sites = plural(fresh["filtered"], "site")
+        yield f"Your own filter is answering ({sites} filtered). Crawl past it with --dns or --proxy."
     if fresh["refused_address"] >= max(1, 0.5 * tried):
         yield "Most sites are at non-public addresses. If those are yours to crawl, add --allow-net."
 
 
 def _labels(run: Run) -> Counter[str]:
-    sql = f"SELECT d.scores {_LISTED} {VERDICT} WHERE {_TODAY} AND v.state = 'scored' AND d.readable"
-    decided = (run.card.decide(unpack_scores(scores)) for (scores,) in run.query(sql, crawl=run.meta["crawl"]))
-    return Counter(label for labels in decided for label in labels or ["unsure"])
+    counts: Counter[str] = Counter()
+    for visit in run.store.latest_scored(this_crawl=True):
+        counts.update(labels_of(visit, run.card) or [UNSURE] * (outcome(visit, run.card) == UNSURE))
+    return counts
 
 
 def _yield_by_label(run: Run) -> Iterator[str]:
-    listed = dict(run.query("SELECT label, count(DISTINCT target) FROM listings GROUP BY label"))
+    listed = run.store.count_listed()
     fates: dict[str, Counter[str]] = defaultdict(Counter)
-    sql = f"""WITH {corpus.members(run.manifest)} SELECT l.label, coalesce(m.left_out, 'kept'), count(DISTINCT m.id)
-        FROM members m JOIN listings l ON l.target = m.id GROUP BY 1, 2"""
-    for label, fate, count in run.query(sql):
-        fates[label][fate if label else "unlabelled"] += count
+    for label, left_out, count in run.store.count_left_out():
+        fates[label][(left_out or "kept") if label else "unlabelled"] += count
     width = max(map(len, [*listed, "(no label)"]))
     yield f"{'label':<{width}}  {'listed':>9}  {'kept':>9}  lost to"
     for label, count in listed.items():
@@ -100,16 +103,9 @@ def _yield_by_label(run: Run) -> Iterator[str]:
 
 def _disagreements(run: Run) -> Iterator[str]:
     """Sites whose label the model knows, and is sure is wrong."""
-    known = "label IN (SELECT value FROM json_each(:labels))"
-    sql = f"""SELECT t.site, (SELECT group_concat(DISTINCT label) FROM listings WHERE target = t.id), d.best,
-            d.confidence, count(*) OVER ()
-        {_LISTED} {VERDICT} WHERE t.kind = 0 AND v.state = 'scored' AND d.readable AND d.confidence >= {SURE}
-            AND EXISTS (SELECT 1 FROM listings WHERE target = t.id AND {known})
-            AND NOT EXISTS (SELECT 1 FROM listings WHERE target = t.id AND label = d.best)
-        ORDER BY d.confidence DESC, t.site LIMIT {DISAGREEMENTS_SHOWN}"""
-    found = run.query(sql, labels=json.dumps(run.card.labels)).fetchall()
+    found = run.store.disagreements(SURE, DISAGREEMENTS_SHOWN)
     if found:
-        total = found[0][-1]
+        total = found[0].total
         rest = f" (the surest {len(found)}; `export` has them all)" if total > len(found) else ""
         yield f"The model confidently disagrees with the directory on {plural(total, 'site')}{rest}:"
     for site, given, best, confidence, _ in found:

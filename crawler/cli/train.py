@@ -48,10 +48,10 @@ def command(
     with ExitStack() as stack:
         sources = learning.opened(corpora, stack)
         for folder in feedback:
-            from crawler.standing import overrides
-            from crawler.store.run import Run
+            from crawler.standing.feedback import feedback as reviewed_in
+            from crawler.standing.run import Run
 
-            reviewed = list(overrides.feedback(stack.enter_context(Run(folder))))
+            reviewed = list(reviewed_in(stack.enter_context(Run(folder))))
             say(f"Feedback from {folder}: {plural(len(reviewed), 'reviewed site')} with text.")
             sources.append(reviewed)
         model = train(

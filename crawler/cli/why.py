@@ -11,7 +11,7 @@ from crawler.cli.options import run_argument
 def command(run: Path, site: str) -> None:
     """Explain whether and why a site, or the site of a pasted URL, is on a list."""
     from crawler.publish.why import explain
-    from crawler.store.run import Run
+    from crawler.standing.run import Run
 
     with Run(run) as opened:
         click.echo("\n".join(explain(opened, site)))

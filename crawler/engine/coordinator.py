@@ -11,14 +11,15 @@ from classifier.model.file import read_model_file
 from classifier.state import State
 from crawler.engine.channel import Channel, drain
 from crawler.engine.frontier import Frontier
-from crawler.engine.messages import Outcome, Setup, Visit
-from crawler.engine.outages import Finished, Outages
-from crawler.engine.plan import Plan
+from crawler.engine.messages import Outcome, Setup
+from crawler.engine.outages import Outages
+from crawler.engine.plan import Finished, Plan
 from crawler.engine.pool import Pool
 from crawler.engine.revisits import requeue
 from crawler.settings import Settings
-from crawler.store.blockpages import mark_block_pages
+from crawler.standing.block_pages import SITES, is_block_page
 from crawler.store.layout import model_path
+from crawler.store.records import VisitRecord
 from crawler.store.writer import Writer
 
 BUSY_TICK, QUIET_TICK = 0.25, 0.03
@@ -29,14 +30,14 @@ LOOKAHEAD = 50_000  # how far a streamed input, which may be endless, is read ah
 async def coordinate(folder: Path, plan: Plan, settings: Settings, channel: Channel) -> None:
     writer = await Writer.open(folder)
     try:
-        stale_before = await requeue(writer, settings)
+        await requeue(writer, settings)
         await plan.begin(writer, channel.notices.append)
-        await writer.db.commit()
+        await writer.commit()
         channel.crawl = writer.crawl
         setup = encode(Setup(settings, read_model_file(model_path(folder, writer.card.id))[1]))
-        await Coordinator(writer, Frontier(writer, stale_before), plan, settings, channel).run(setup)
+        await Coordinator(writer, Frontier(writer.targets), plan, settings, channel).run(setup)
     finally:
-        await writer.db.close()
+        await writer.aclose()
 
 
 class Coordinator:
@@ -58,8 +59,8 @@ class Coordinator:
     def receive(self, outcomes: list[Outcome]) -> None:
         for outcome in outcomes:
             job = self.frontier.release(outcome)
-            if outcome.visit:
-                finished, again = self._outages.sift(job, outcome.visit)
+            if outcome.findings:
+                finished, again = self._outages.sift(job, outcome.findings)
                 self._finished += finished
                 for job in again:
                     self.frontier.again(job)
@@ -75,13 +76,17 @@ class Coordinator:
                     break
                 await pool.tend(len(self.frontier))
                 await self._count_left()
-                await self._writer.db.commit()
+                await self._writer.commit()
                 tick = 0 if listed > 1000 else BUSY_TICK if len(self.frontier) > 200 else QUIET_TICK
                 await asyncio.sleep(tick - (time.monotonic() - began))
         self._finished += self._outages.give_up()
         await self._record()
-        await mark_block_pages(self._writer)
-        await self._writer.db.commit()
+        await self._find_block_pages()
+        await self._writer.commit()
+
+    async def _find_block_pages(self) -> None:
+        shared = await self._writer.block_pages.shared(SITES)
+        await self._writer.block_pages.add([page for page in shared if is_block_page(page, self._writer.card)])
 
     async def _list_input(self) -> int:
         channel = self._channel
@@ -98,12 +103,12 @@ class Coordinator:
         finished, self._finished = self._finished, []
         if not finished:
             return
-        visits = [(job.id, visit) for job, visit in finished]
-        await self._writer.record(visits, keep_repeats=self._settings.refresh is not None)
+        visits = [(job.id, found.record) for job, found in finished]
+        await self._writer.visits.add(visits, keep_repeats=self._settings.refresh is not None)
         await self._plan.absorb(finished)
-        await self._writer.db.commit()
+        await self._writer.commit()
         channel = self._channel
-        channel.states.update(_shown_state(visit) for job, visit in finished if not job.root)
+        channel.states.update(_shown_state(found.record) for job, found in finished if not job.root)
         channel.left = max(0, channel.left - len(finished))
         if channel.streams_rows:
             channel.finished.extend(job.id for job, _ in finished if not job.root)
@@ -111,7 +116,7 @@ class Coordinator:
     async def _is_complete(self) -> bool:
         if len(self.frontier) or not self._channel.input_ended or self._channel.entries:
             return False
-        pending = await self._writer.value("SELECT 1 FROM targets WHERE status = 1 LIMIT 1")
+        pending = await self._writer.targets.any_pending()
         if not pending and not self.frontier.taken:
             self._finished += self._outages.give_up()
         idle = not (pending or self.frontier.taken or self._finished)
@@ -124,13 +129,13 @@ class Coordinator:
         """Counting takes time on a long list, so it is done the more rarely the longer it takes."""
         began = time.monotonic()
         if began > self._next_count:
-            pending = await self._writer.value("SELECT count(*) FROM targets WHERE status = 1")
+            pending = await self._writer.targets.count_pending()
             self._channel.left = pending + self.frontier.taken + len(self._finished)
             self._next_count = began + 0.2 + 50 * (time.monotonic() - began)
 
 
-def _shown_state(visit: Visit) -> str:
-    if visit.unchanged:
+def _shown_state(record: VisitRecord) -> str:
+    if record.unchanged:
         return "unchanged"
-    unreadable = visit.state is State.SCORED and visit.verdict and not visit.verdict.readable
-    return State.UNSUPPORTED_LANGUAGE if unreadable else visit.state
+    unreadable = record.row.state is State.SCORED and record.text and not record.text.verdict.readable
+    return State.UNSUPPORTED_LANGUAGE if unreadable else record.row.state

@@ -9,30 +9,26 @@ What must always hold:
 import heapq
 import time
 from collections import OrderedDict, deque
-from typing import Any
 
 from classifier.domains import bare
-from crawler.engine.messages import Job, Outcome, Validators
-from crawler.store.layout import Kind
-from crawler.store.writer import Writer
+from crawler.engine.messages import Job, Outcome
+from crawler.store.records import PausedTarget, Pending
+from crawler.store.targets import Targets
 
 REMEMBERED_HOSTS = 1000
 SCAN = 20_000  # targets looked at in one refill, if all of them are for busy hosts
-_JOB = """SELECT t.id, t.site, coalesce(t.waits_for, t.host), t.kind, t.depth, t.origin, t.trail,
-    v.url, v.etag, v.last_modified FROM targets t LEFT JOIN visits v ON v.id = t.visit AND v.time > ?"""
 
 
 class Frontier:
-    def __init__(self, writer: Writer, stale_before: float) -> None:
-        self._writer = writer
-        self._stale_before = stale_before
+    def __init__(self, targets: Targets) -> None:
+        self._targets = targets
         self._ready: deque[Job] = deque()
         self._out: dict[int, Job] = {}
         self._busy: set[str] = set()
         self._resting: list[tuple[float, str]] = []
         self._queued: dict[str, deque[int]] = {}
         self._memories: OrderedDict[str, bytes] = OrderedDict()
-        self._paused: list[tuple[float, bytes | None, str, int]] = []
+        self._paused: list[PausedTarget] = []
 
     def __len__(self) -> int:
         """How many jobs are ready."""
@@ -56,58 +52,47 @@ class Frontier:
             self._memories[job.host] = outcome.memory
         heapq.heappush(self._resting, (time.monotonic() + outcome.rest, job.host))
         if paused := outcome.paused:
-            self._paused.append((time.time() + paused.seconds, paused.trail, paused.host, job.id))
+            self._paused.append(PausedTarget(job.id, time.time() + paused.seconds, paused.fetch_log, paused.host))
         return job
 
     def again(self, job: Job) -> None:
         """Start a released target afresh."""
-        self._paused.append((time.time(), None, "", job.id))
+        self._paused.append(PausedTarget(job.id, time.time()))
 
     async def refill(self, count: int) -> None:
         """Have `count` jobs ready if there are that many. Paused visits go first, and then the rest by priority."""
         paused, self._paused = self._paused, []
-        sql = "UPDATE targets SET status = 1, due = ?, trail = ?, waits_for = nullif(?, '') WHERE id = ?"
-        await self._writer.many(sql, paused)
+        await self._targets.put_back(paused)
         if next_up := self._wake_hosts():
-            sql = f"{_JOB} WHERE t.id IN (SELECT value FROM json_each(?))"
-            self.put_back([self._job(row) for row in await self._writer.all(sql, self._stale_before, str(next_up))])
-        await self._draw("due > 0 AND due <= ?", time.time(), count, first=True)
-        await self._draw("due = ? AND priority < 0", 0, count, first=True)
+            self.put_back(list(map(self._job, await self._targets.taken(next_up))))
+        for take in (self._targets.take_resumed, self._targets.take_urgent):
+            if len(self._ready) <= 4 * count + 1000:
+                self.put_back(self._jobs(await take(count))[::-1])
         for _ in range(SCAN // 1000):
-            lacking = count - len(self._ready)
-            if lacking <= 0 or await self._draw("due = ?", 0, max(lacking, 1000 * bool(self._queued))) < lacking:
+            if (lacking := count - len(self._ready)) <= 0:
+                break
+            taken = await self._targets.take(max(lacking, 1000 * bool(self._queued)))
+            self._ready += self._jobs(taken)
+            if len(taken) < lacking:
                 break
 
-    async def _draw(self, due: str, moment: float, count: int, first: bool = False) -> int:
-        if len(self._ready) > 4 * count + 1000:
-            return 0
-        sql = f"{_JOB} WHERE status = 1 AND {due} ORDER BY due, priority, t.id LIMIT ?"
-        rows = await self._writer.all(sql, self._stale_before, moment, count)
-        if not rows:
-            return 0
-        ids = str([row[0] for row in rows])
-        await self._writer.change("UPDATE targets SET status = 2 WHERE id IN (SELECT value FROM json_each(?))", ids)
+    def _jobs(self, taken: list[Pending]) -> list[Job]:
+        """Jobs for the targets whose hosts are free. The others queue for theirs."""
         jobs = []
-        for row in rows:
-            if (host := bare(row[2])) in self._busy:
-                self._queued.setdefault(host, deque()).append(row[0])
+        for target in taken:
+            if (host := bare(target.host)) in self._busy:
+                self._queued.setdefault(host, deque()).append(target.id)
             else:
                 self._busy.add(host)
-                jobs.append(self._job(row))
-        if first:
-            self.put_back(jobs[::-1])
-        else:
-            self._ready += jobs
-        return len(rows)
+                jobs.append(self._job(target))
+        return jobs
 
-    def _job(self, row: Any) -> Job:
-        target, site, host, kind, depth, origin, trail, url, etag, modified = row
-        host = bare(host)
-        validators = Validators(url, etag, modified) if etag or modified else None
-        root = origin if kind == Kind.CATEGORY else None
-        job = self._out[target] = Job(
-            target, site, host, depth, root, validators, trail, self._memories.pop(host, None)
-        )
+    def _job(self, target: Pending) -> Job:
+        host = bare(target.host)
+        job = self._out[target.id] = Job(
+            target.id, target.site, host, target.depth, target.root, target.validators, target.fetch_log,
+            self._memories.pop(host, None), target.logged,
+        )  # fmt: skip
         return job
 
     def _wake_hosts(self) -> list[int]:

@@ -3,9 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from crawler.engine.messages import Job, Visit
-from crawler.sites import Entry
+from crawler.engine.messages import Job
+from crawler.sites import Entry, site_of
+from crawler.store.records import NewTarget
 from crawler.store.writer import Writer
+from crawler.terminal import printable
+from crawler.visit.findings import Findings
+
+Finished = tuple[Job, Findings]
 
 
 class Plan(Protocol):
@@ -17,9 +22,22 @@ class Plan(Protocol):
     async def add(self, entries: Sequence[Entry]) -> None:
         """Take the next part of the input."""
 
-    async def absorb(self, finished: Sequence[tuple[Job, Visit]]) -> None:
+    async def absorb(self, finished: Sequence[Finished]) -> None:
         """Take what these visits found. It commits with them."""
 
     async def release(self, idle: bool) -> int:
         """Make more of the reserve pending, and return how much. Called after the input has ended, whenever
         the workers have room; `idle` says that every target so far is done. The crawl ends on an idle zero."""
+
+
+def target_of(entry: Entry) -> NewTarget:
+    written, problem = entry.input or entry.target, ""
+    try:
+        site, host = site_of(entry)
+    except ValueError as error:
+        written = written.encode(errors="replace").decode()
+        site, host = written.strip()[:2000], ""
+        problem = printable(f"{entry.place}: {error}" if entry.place else str(error))
+    return NewTarget(
+        site, host, written if written != site else None, entry.rank, entry.hits, entry.logged, None, 0, problem
+    )

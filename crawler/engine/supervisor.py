@@ -10,8 +10,9 @@ from msgspec.msgpack import Decoder, encode
 
 from classifier.state import State
 from crawler.engine.frontier import Frontier
-from crawler.engine.messages import Job, Order, Outcome, Report, Visit
+from crawler.engine.messages import Job, Order, Outcome, Report
 from crawler.engine.process import Link, MachineLost, WorkerLost
+from crawler.visit.findings import Findings
 
 EXCHANGE_SECONDS = 0.1
 # How many jobs run together after being on a lost worker once, and twice. The third loss is the job's own.
@@ -103,8 +104,8 @@ class Supervisor:
             losses = self._losses[job.id] = self._losses.get(job.id, 0) + 1
             if losses > len(COMPANY):
                 del self._losses[job.id]
-                visit = Visit(time.time(), State.TOO_COMPLEX, f"the worker that read it {how}, each time")
-                self._dispatch.receive([Outcome(job.id, visit, None, job.memory, 1)])
+                found = Findings.of_failure(State.TOO_COMPLEX, f"the worker that read it {how}, each time")
+                self._dispatch.receive([Outcome(job.id, found, None, job.memory, 1)])
             else:
                 self._suspects.append(job)
         self._held.clear()

@@ -13,22 +13,22 @@ from classifier.errors import UserError
 from crawler.engine.channel import INLET, Channel, drain
 from crawler.engine.coordinator import coordinate
 from crawler.engine.plan import Plan
-from crawler.jobs import rescore as rescoring
 from crawler.rows import Row
 from crawler.settings import Settings
 from crawler.sites import Entry
-from crawler.store.claim import claimed
-from crawler.store.run import Run
+from crawler.standing.run import Run
+from crawler.store.connections import claimed
 
 POLL_SECONDS = 0.05
-_AMONG = "t.id IN (SELECT value FROM json_each(:ids))"
+
+Prepare = Callable[[Path, Callable[[str], None]], None]  # makes a claimed folder a run that is ready for a crawl
 
 
 class Engine:
-    def __init__(self, plan: Plan, settings: Settings, folder: Path | None, model: Path | None) -> None:
+    def __init__(self, plan: Plan, settings: Settings, folder: Path | None, prepare: Prepare) -> None:
         self._plan = plan
         self._settings = settings
-        self._model = model
+        self._prepare = prepare
         self._exits = ExitStack()
         self._thread = threading.Thread(target=self._run, name="bayescrawl", daemon=True)
         self._ended = threading.Event()
@@ -43,7 +43,7 @@ class Engine:
             raise UserError("A crawl runs once: call `audit` or `harvest` again to go on with its run.")
         self._folder = self.kept_in or Path(self._exits.enter_context(tempfile.TemporaryDirectory()))
         self._exits.enter_context(claimed(self._folder))
-        rescoring.prepare(self._folder, self._plan.kind, self._model, notify)
+        self._prepare(self._folder, notify)
         self._thread.start()
 
     def _run(self) -> None:
@@ -98,12 +98,11 @@ class Engine:
         crawl = self.channel.crawl
         with Run(self._folder) as run:
             # An interrupted crawl's leftovers are finished too, but are rows only if this input lists them.
-            sql = f"SELECT id FROM targets t WHERE {_AMONG} AND listed_in != :crawl"
             held_back, self._unlisted = self._unlisted, []
             if self._is_over:
                 finished += held_back
             else:
-                self._unlisted = held_back + [target for (target,) in run.query(sql, ids=str(finished), crawl=crawl)]
-            yield from run.select(f"{_AMONG} AND t.listed_in = :crawl", ids=str(finished), crawl=crawl)
+                self._unlisted = held_back + run.store.not_listed_in(crawl, finished)
+            yield from run.rows_of(run.store.latest_of(finished, crawl))
             if self._is_over:
-                yield from run.select("t.listed_in = :crawl AND (t.done_in < :crawl OR t.host = '')", crawl=crawl)
+                yield from run.rows_of(run.store.latest_reused(crawl))

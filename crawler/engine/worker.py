@@ -4,7 +4,6 @@ import asyncio
 import gc
 import os
 import socket
-import time
 from collections import deque
 
 import msgspec
@@ -16,15 +15,16 @@ from classifier.model.weights import Model
 from classifier.page import read_page
 from classifier.state import State
 from crawler.engine import wire
-from crawler.engine.messages import Job, Order, Outcome, Paused, Report, Setup, Visit
+from crawler.engine.messages import Job, Order, Outcome, Paused, Report, Setup
 from crawler.net.network import Network
 from crawler.net.reply import Pause
 from crawler.rows import Exchange
 from crawler.visit.batching import Batches
 from crawler.visit.fetcher import Fetcher, FetchLog
+from crawler.visit.findings import Findings
 from crawler.visit.host import HostMemory
 from crawler.visit.navigator import Navigator
-from crawler.visit.scoring import score
+from crawler.visit.scoring import Scoring, score
 from crawler.visit.site import visit_site
 
 _order, _fetch_log, _memory = Decoder(Order).decode, Decoder(FetchLog).decode, Decoder(HostMemory).decode
@@ -74,29 +74,29 @@ class Worker:
 
     async def _outcome(self, job: Job) -> Outcome:
         memory = _memory(job.memory) if job.memory else HostMemory()
-        fetch_log = _fetch_log(job.trail) if job.trail else FetchLog()
-        visit, paused = None, None
+        fetch_log = _fetch_log(job.fetch_log) if job.fetch_log else FetchLog()
+        found, paused = None, None
         try:
-            visit = await self._visit(job, Fetcher(self._network, job.host, memory, fetch_log))
+            found = await self._visit(job, Fetcher(self._network, job.host, memory, fetch_log))
         except Pause as pause:
             paused = Paused(pause.host, pause.seconds, encode(fetch_log))
         except Exception as error:  # the web holds shapes that no library foresaw, and one must not end a crawl
             reason = ascii(f"reading it raised {error!r}")[1:-1][:300]
-            visit = Visit(time.time(), State.TOO_COMPLEX, reason, transient=True)
-        return Outcome(job.id, visit, paused, encode(memory) if memory.last_request else None, memory.rest)
+            found = Findings.of_failure(State.TOO_COMPLEX, reason, transient=True)
+        return Outcome(job.id, found, paused, encode(memory) if memory.last_request else None, memory.rest)
 
-    async def _visit(self, job: Job, fetcher: Fetcher) -> Visit:
+    async def _visit(self, job: Job, fetcher: Fetcher) -> Findings:
         navigator = Navigator(fetcher, self._settings, job.validators, self._parsing)
         if job.root:
             from crawler.visit.category import visit_category  # an audit starts sooner without the directory's readers
 
-            return await visit_category(job, job.root, navigator)
-        visit = await visit_site(job, navigator, self._scorer, self._settings)
-        if visit.state is State.NXDOMAIN:
-            visit.behind_filter = await self._network.resolver.applies_our_list()
+            return await visit_category(job.site, job.depth, job.root, navigator)
+        found = await visit_site(job.site, job.validators, navigator, Scoring(self._scorer), self._settings)
+        if found.record.row.state is State.NXDOMAIN:
+            found.record.row.behind_list = await self._network.resolver.applies_our_list()
         if self._settings.keep_raw and (exchanges := _exchanges(fetcher.fetch_log)):
-            visit.exchanges = encode(exchanges)
-        return visit
+            found.record.exchanges = encode(exchanges)
+        return found
 
 
 def _exchanges(fetch_log: FetchLog) -> list[Exchange]:

@@ -9,13 +9,8 @@ from classifier.document import Document, Example, joined
 from classifier.errors import UserError
 from classifier.page import Page
 from classifier.state import State
-from crawler.store.layout import is_run, unpack_documents
-from crawler.store.run import Run
-
-_STORED = """SELECT t.site, v.url, x.documents, v.state, v.reason, v.title,
-        coalesce(v.language, ''), v.self_label
-    FROM targets t CROSS JOIN visits v ON v.id = t.visit LEFT JOIN texts x ON x.id = v.text
-    WHERE t.kind = 0 ORDER BY t.id"""
+from crawler.standing.run import Run
+from crawler.store.layout import is_run
 
 
 def read_inputs(names: Sequence[str], errors: list[UserError]) -> Iterator[Example | Parsed]:
@@ -37,6 +32,11 @@ def read_inputs(names: Sequence[str], errors: list[UserError]) -> Iterator[Examp
 
 def _stored(folder: Path) -> Iterator[Parsed]:
     with Run(folder) as run:
-        for site, url, packed, state, *facts in run.query(_STORED):
-            document = joined(unpack_documents(packed)) if packed else Document(url=url or "")
-            yield Parsed(site, Page(document, State(state), *facts))
+        for visit in run.store.latest():
+            documents = run.store.documents(visit.text)
+            document = joined(documents) if documents else Document(url=visit.url or "")
+            # Whether a page can be read is for the model at hand to say, and not the run's.
+            state, reason = State(visit.state), visit.reason
+            if state is State.UNSUPPORTED_LANGUAGE:
+                state, reason = State.SCORED, None
+            yield Parsed(visit.site, Page(document, state, reason, visit.title, visit.language or "", visit.self_label))

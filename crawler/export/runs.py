@@ -10,12 +10,12 @@ import msgspec
 from msgspec.structs import asdict
 
 from classifier.errors import UserError
-from classifier.files.output import replacing
+from classifier.files.output import refuse_overwrite, replacing
 from crawler.export.formats import destination, is_stdout, write_csv, write_jsonl
 from crawler.export.parquet import write_parquet
 from crawler.rows import CorpusRow, Row
-from crawler.store.layout import DATABASE, model_path
-from crawler.store.run import Run
+from crawler.standing.run import Run
+from crawler.store.layout import files_of
 
 
 class CreditedRow(CorpusRow, frozen=True, kw_only=True, gc=False):
@@ -57,8 +57,7 @@ def _check(run: Run, form: str, output: Path | None, selection: Selection) -> No
         raise UserError("A WARC holds every response that was kept: leave out --usable and --split.")
     if selection.is_partial and not run.is_harvest:
         raise UserError(f"--usable and --split select from a harvest, and {run.folder} is an audit.")
-    if output and output.resolve() in map(Path.resolve, (run.folder / DATABASE, model_path(run.folder, run.card.id))):
-        raise UserError(f"{output} is a part of the run: export to another file.")
+    refuse_overwrite(output, files_of(run.folder))
 
 
 def _corpus_rows(run: Run, selection: Selection) -> Iterator[Row]:

@@ -9,7 +9,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from crawler.rows import Exchange
-from crawler.store.run import timestamp
+from crawler.standing.evidence import timestamp
 
 
 class _Head(StatusAndHeaders):  # type: ignore[misc]

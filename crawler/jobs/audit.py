@@ -8,31 +8,28 @@ from typing import Unpack
 
 from msgspec.structs import replace
 
+from classifier.domains import bare, is_address, registered_domain
 from classifier.errors import UserError
-from crawler.engine.messages import Job, Visit
-from crawler.jobs.crawl import Crawl
+from crawler.engine.plan import Finished, target_of
+from crawler.jobs.crawl import Crawl, ModelSource
 from crawler.settings import Options, configure
 from crawler.sites import Entry, parse_site
 from crawler.sources.lists import read_list
+from crawler.standing.names import protection
 from crawler.store.layout import Status
+from crawler.store.leads import Lead
+from crawler.store.records import NewTarget
 from crawler.store.writer import Writer
 
 Listed = str | PathLike[str] | Entry
 FOLLOW_DEPTH, FOLLOW_BUDGET = 2, 1000
-_PROMISE = 1000  # priorities are whole numbers
-# Each further page that links to a site moves it up. A site that is known under its other name is not added.
-_ADD_LEAD = """INSERT INTO targets (site, host, origin, depth, priority, status, listed_in)
-    SELECT ?1, ?2, ?3, ?4, ?5, 0, 0 WHERE NOT EXISTS (
-        SELECT 1 FROM targets WHERE kind = 0 AND site = iif(?1 LIKE 'www.%', substr(?1, 5), 'www.' || ?1))
-    ON CONFLICT DO UPDATE SET priority = priority + excluded.priority, depth = min(depth, excluded.depth)
-    WHERE status = 0"""
 
 
 def audit(
     sites: Listed | Iterable[Listed] | AsyncIterable[Listed],
     run: str | PathLike[str] | None = None,
     *,
-    model: str | PathLike[str] | None = None,
+    model: "ModelSource | None" = None,
     follow: str | None = None,
     follow_depth: int = FOLLOW_DEPTH,
     follow_budget: int = FOLLOW_BUDGET,
@@ -72,11 +69,14 @@ def _read(items: Iterable[Listed]) -> Iterator[Entry]:
 
 
 class AuditPlan:
-    """Every listed site is pending at once. Linked sites wait in reserve, and the best are released in rounds."""
+    """Every listed site is pending at once. Linked sites wait in reserve, and the best are released in rounds.
+
+    A log names the hosts that an app happened to use, so their main sites, and those they redirect to, are listed too.
+    """
 
     kind = "audit"
 
-    def __init__(self, follow: str | None, depth: int, budget: int) -> None:
+    def __init__(self, follow: str | None = None, depth: int = FOLLOW_DEPTH, budget: int = FOLLOW_BUDGET) -> None:
         self._follow = follow
         self._depth = depth
         self._budget = budget
@@ -89,27 +89,38 @@ class AuditPlan:
             near = difflib.get_close_matches(self._follow.lower(), labels, 1)
             hint = f"did you mean '{near[0]}'?" if near else f"it has {', '.join(labels)}."
             raise UserError(f"The model has no label '{self._follow}' to follow: {hint}")
-        sql = """UPDATE targets SET listed_in = ?,
-            status = iif((SELECT transient FROM visits WHERE id = visit), 1, status) WHERE depth > 0 AND status != 0"""
-        await writer.change(sql, writer.crawl)
+        await writer.leads.resume()
 
     async def add(self, entries: Sequence[Entry]) -> None:
-        await self._writer.list_sites(entries, Status.PENDING)
+        targets = list(map(target_of, entries))
+        logged = [target for target in targets if target.logged and target.host]
+        if logged:
+            self._writer.make_private()
+        await self._writer.targets.add(targets, Status.PENDING)
+        await self._add_related((main, target.site) for target in logged if (main := _main_site(target.host)))
 
-    async def absorb(self, finished: Sequence[tuple[Job, Visit]]) -> None:
+    async def absorb(self, finished: Sequence[Finished]) -> None:
         leads = [
-            (*parse_site(site), visit.url, job.depth + 1, -round(promise * _PROMISE))
-            for job, visit in finished
-            for site, promise in visit.leads.items()
+            Lead(*parse_site(site), found.record.row.url, job.depth + 1, promise)
+            for job, found in finished
+            for site, promise in found.leads.items()
         ]
-        await self._writer.many(_ADD_LEAD, leads)
+        await self._writer.leads.add(leads)
+        await self._add_related((found.moved_to, job.site) for job, found in finished if job.logged and found.moved_to)
+
+    async def _add_related(self, hosts: Iterable[tuple[str, str]]) -> None:
+        """Each host comes with the site that led to it."""
+        related = {bare(host): origin for host, origin in hosts if not (is_address(host) or protection(bare(host)))}
+        await self._writer.targets.add_unless_twin([NewTarget(host, host, origin=at) for host, at in related.items()])
 
     async def release(self, idle: bool) -> int:
         if not (self._follow and idle):
             return 0
-        spent = await self._writer.value("SELECT count(*) FROM targets WHERE depth > 0 AND status != 0")
         # Small rounds, so that what one round finds can go ahead of poorer leads that were found earlier.
-        count = min(self._budget - spent, max(4, self._budget // 10))
-        best = "SELECT id FROM targets WHERE status = 0 AND depth BETWEEN 1 AND ? ORDER BY priority, id LIMIT ?"
-        sql = f"UPDATE targets SET status = 1, listed_in = ? WHERE id IN ({best})"
-        return await self._writer.change(sql, self._writer.crawl, self._depth, max(count, 0))
+        count = min(self._budget - await self._writer.leads.count_released(), max(4, self._budget // 10))
+        return await self._writer.leads.release(count, self._depth)
+
+
+def _main_site(host: str) -> str | None:
+    main = registered_domain(host)
+    return main if main != bare(host) else None

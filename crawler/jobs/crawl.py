@@ -6,18 +6,26 @@ import logging
 import weakref
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from classifier.errors import UserError
+from classifier.model.card import Card
 from crawler.engine.channel import INLET, Channel
 from crawler.engine.plan import Plan
 from crawler.engine.thread import POLL_SECONDS, Engine
+from crawler.jobs.rescore import prepare
 from crawler.rows import Row
 from crawler.settings import Settings
 from crawler.sites import Entry
-from crawler.store.run import Run
+from crawler.standing.run import Run
+
+if TYPE_CHECKING:
+    from classifier.model.weights import Model
+
+ModelSource: TypeAlias = "str | PathLike[str] | Model"
 
 _log = logging.getLogger("bayescrawl")
 
@@ -31,10 +39,12 @@ class Crawl:
         plan: Plan,
         settings: Settings,
         run: str | PathLike[str] | None,
-        model: str | PathLike[str] | None,
+        model: "ModelSource | None",
     ) -> None:
         self._entries = entries
-        self._engine = Engine(plan, settings, Path(run) if run else None, Path(model) if model else None)
+        self._engine = Engine(
+            plan, settings, Path(run) if run else None, partial(prepare, kind=plan.kind, model=_model(model))
+        )
 
     @property
     def progress(self) -> Channel:
@@ -129,3 +139,9 @@ class Crawl:
             while not channel.input_ended:
                 has_room = self._engine.feed(entries)
                 await asyncio.sleep(0 if has_room else POLL_SECONDS)
+
+
+def _model(model: "ModelSource | None") -> tuple[Card, bytes] | Path | None:
+    if isinstance(model, str | PathLike):
+        return Path(model) if model else None
+    return (model.card, model.to_bytes()) if model else None

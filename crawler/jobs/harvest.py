@@ -7,27 +7,24 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from msgspec.structs import replace
+
 from classifier.errors import UserError
 from classifier.state import State
-from crawler.engine.messages import Job, Visit
+from crawler.engine.plan import Finished, target_of
 from crawler.engine.quota import Quota
-from crawler.jobs.crawl import Crawl
+from crawler.jobs.crawl import Crawl, ModelSource
 from crawler.settings import Options, configure
 from crawler.sites import Entry, parse_site, web_url
 from crawler.sources import directory, listings
 from crawler.sources.labels import LabelMap, in_branches
 from crawler.store.corpus import draw
 from crawler.store.layout import Status
+from crawler.store.records import Listing
 from crawler.store.writer import Writer
 
 Source = str | PathLike[str]
 UNLIMITED = 1 << 30
-_ADD_LISTING = """INSERT INTO listings SELECT id, ?, ?, ?, ?, ? FROM targets WHERE site = ? AND kind = 0
-    ON CONFLICT DO UPDATE
-    SET title = excluded.title, description = excluded.description, listed_in = excluded.listed_in"""
-# Category pages go before every site, so that the walk, which is one page a second, is never kept waiting.
-_ADD_CATEGORY = """INSERT INTO targets (site, kind, host, origin, depth, priority, status, listed_in)
-    VALUES (?, 1, ?, ?, ?, ? - (1 << 31), ?, 0) ON CONFLICT DO UPDATE SET status = excluded.status WHERE status = 0"""
 
 
 def harvest(
@@ -41,7 +38,7 @@ def harvest(
     depth: int | None = None,
     seed: int = 0,
     column: str | None = None,
-    model: Source | None = None,
+    model: "ModelSource | None" = None,
     **options: Unpack[Options],
 ) -> Crawl:
     """Crawl the sites that a directory lists. Iterate over the result for their rows, or call its `wait`.
@@ -52,7 +49,7 @@ def harvest(
         raise UserError("--per-label and --limit are two ways to sample: give one.")
     if any(count is not None and count < 1 for count in (per_label, limit)):
         raise UserError("--per-label and --limit must be at least 1.")
-    settings = configure(**options)
+    settings = replace(configure(**options), for_corpus=True)
     names = [os.fspath(source) for source in ([sources] if isinstance(sources, str | PathLike) else sources)]
     roots = [_root(name) for name in names if "://" in name]
     files = [Path(name) for name in names if "://" not in name]
@@ -113,7 +110,7 @@ class HarvestPlan:
 
     async def begin(self, writer: Writer, notify: Callable[[str], None]) -> None:
         self._writer, self._notify = writer, notify
-        earlier = writer.meta.get("harvest", self._manifest)
+        earlier = writer.recall("harvest", self._manifest)
         today = {source["name"] for source in self._manifest["sources"]}
         others = [source for source in earlier["sources"] if source["name"] not in today]
         self._replaces_listings = not (others or self._roots) and writer.crawl > 1
@@ -124,49 +121,36 @@ class HarvestPlan:
         await writer.remember(
             "harvest", self._manifest | {"sources": sources, "attribution": " ".join(credits) or None}
         )
-        await self._resume()
+        if self._status is Status.RESERVE or self._roots:
+            await writer.listings.move_unvisited(self._status)
+        await writer.listings.resume(self._status, self._depth)
         await self._add_categories([(root, root, 0) for root in self._roots])
 
     async def _adapt_to(self, earlier: dict[str, Any]) -> None:
         """A new seed or label map changes what is drawn and how it is labelled, and needs no page fetched again."""
-        writer = self._writer
+        stored = self._writer.listings
         if earlier["seed"] != self._manifest["seed"]:
-            await writer.db.create_function("draw", 1, self._draw)
-            await writer.change("UPDATE targets SET priority = draw(site) WHERE kind = 0")
+            await stored.reorder(self._draw)
         if earlier["labels"] != self._manifest["labels"]:
-            await writer.db.create_function("label_of", 1, self._labels.label)
-            await writer.change("UPDATE OR REPLACE listings SET label = label_of(category) WHERE category != ''")
+            await stored.relabel(self._labels.label)
         if (earlier["labels"], earlier["categories"]) != (self._manifest["labels"], self._manifest["categories"]):
-            await writer.change("UPDATE targets SET status = 1 WHERE kind = 1 AND status = 3")  # for what was left out
-
-    async def _resume(self) -> None:
-        writer, status = self._writer, int(self._status)
-        if self._status is Status.RESERVE or self._roots:
-            await writer.change(
-                "UPDATE targets SET status = ?1 WHERE kind = 0 AND status = 1 - ?1 AND host != ''", status
-            )
-        await writer.change("UPDATE targets SET status = depth <= ? WHERE kind = 1 AND status < 2", self._depth)
-        sql = """UPDATE targets SET listed_in = ?, status = iif(
-            status = 3 AND (SELECT transient FROM visits WHERE id = visit), max(?, kind), status)
-            WHERE visit IS NOT NULL OR status = 1"""
-        await writer.change(sql, writer.crawl, status)
+            await stored.reread_categories()  # for what was left out
 
     async def add(self, entries: Sequence[Entry]) -> None:
-        sites = await self._writer.list_sites(entries, self._status, self._draw)
-        crawl = self._writer.crawl
-        rows = [
-            (e.category, e.label, e.title, e.description, crawl, site) for e, site in zip(entries, sites, strict=True)
-        ]
-        await self._writer.many(_ADD_LISTING, rows)
+        targets = [target._replace(priority=self._draw(target.site)) for target in map(target_of, entries)]
+        await self._writer.targets.add(targets, self._status)
+        listed = (Listing(entry.category, entry.label, entry.title, entry.description) for entry in entries)
+        await self._writer.listings.add([(target.site, each) for target, each in zip(targets, listed, strict=True)])
 
-    async def absorb(self, finished: Sequence[tuple[Job, Visit]]) -> None:
-        for job, visit in finished:
+    async def absorb(self, finished: Sequence[Finished]) -> None:
+        for job, found in finished:
             if not job.root:
                 continue
+            visit = found.record.row
             if visit.state is State.SCORED:
-                await self.add(list(self.chosen(visit.listings)))
+                await self.add(list(self.chosen(found.listings)))
                 root = job.root if job.depth else listings.canonical(visit.url or job.root)
-                below = [url for url, category in visit.subcategories.items() if self._leads_on(category)]
+                below = [url for url, category in found.subcategories.items() if self._leads_on(category)]
                 await self._add_categories([(url, root, job.depth + 1) for url in below])
             elif not job.depth or visit.state is State.CHALLENGE:
                 raise UserError(f"The directory page {job.site} cannot be read: {(visit.reason or '').rstrip('.')}.")
@@ -179,10 +163,8 @@ class HarvestPlan:
         return in_branches(category, branches) or any(in_branches(branch, [category]) for branch in branches)
 
     async def _add_categories(self, found: list[tuple[str, str, int]]) -> None:
-        rows = [
-            (url, parse_site(url).host, root, depth, depth, int(depth <= self._depth)) for url, root, depth in found
-        ]
-        await self._writer.many(_ADD_CATEGORY, rows)
+        pages = [(url, parse_site(url).host, root, depth) for url, root, depth in found]
+        await self._writer.listings.add_categories(pages, self._depth)
 
     async def release(self, idle: bool) -> int:
         if not self._is_listed and (idle or not self._roots):
@@ -193,13 +175,11 @@ class HarvestPlan:
         writer, self._is_listed = self._writer, True
         if self._passed_over:
             self._notify(f"Left out {self._passed_over:,} listings whose categories have no label.")
-        if not await writer.value("SELECT 1 FROM listings LIMIT 1"):
+        if await writer.listings.is_empty():
             branches = " or ".join(self._manifest["categories"])
             cause = "--labels gives none of them a label" if self._passed_over else "the source has none"
             raise UserError(f"There is no site to harvest: {cause}{f' under {branches}' * bool(branches)}.")
         if self._replaces_listings:  # a label that was corrected in the source must not linger beside the new one
-            sql = """DELETE FROM listings WHERE listed_in < ?1
-                AND EXISTS (SELECT 1 FROM listings new WHERE new.target = listings.target AND new.listed_in = ?1)"""
-            await writer.change(sql, writer.crawl)
-        if self._status is Status.RESERVE:
-            self._quota = await Quota.open(writer, self._manifest, self._notify)
+            await writer.listings.drop_superseded()
+        if size := self._manifest["per_label"] or self._manifest["limit"]:
+            self._quota = await Quota.open(await writer.listings.queue(self._manifest), size, self._notify)

@@ -3,24 +3,24 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from textwrap import wrap
 
 from classifier.errors import UserError
+from classifier.files.output import refuse_overwrite
 from crawler.publish import guard
 from crawler.publish.builder import ListBuilder
 from crawler.publish.draft import Draft
 from crawler.publish.formats import format_named
 from crawler.publish.output import Output
-from crawler.standing.overrides import ALLOW, BLOCK
-from crawler.standing.policy import SELF_LABEL, Policy, known_labels
-from crawler.standing.standings import outcomes
-from crawler.store.layout import DATABASE
-from crawler.store.publications import LEDGER, Change, Facts, Ledger, enter, locked
-from crawler.store.run import Run, timestamp
+from crawler.standing.evidence import JUDGED, timestamp
+from crawler.standing.policy import SELF_LABEL, known_labels
+from crawler.store.layout import ALLOW, BLOCK, files_of
+from crawler.store.publications import Change, Facts, Policy, Publications, add_publication, locked
+from crawler.store.reader import Reader
 
 AnyPath = str | PathLike[str]
 SAMPLE = 100
@@ -57,6 +57,7 @@ def publish(
     include: Iterable[AnyPath] = (),
     allow: Iterable[AnyPath] = (),
     block: Iterable[AnyPath] = (),
+    suspects: bool = False,
     force: bool = False,
     dry_run: bool = False,
 ) -> Publication:
@@ -65,21 +66,26 @@ def publish(
         raise UserError(f"The threshold must be between 0 and 1, not {threshold}.")
     folders = {Path(run).resolve(): Path(run) for run in ([runs] if isinstance(runs, str | PathLike) else runs)}
     for folder in folders.values():
-        Run(folder).close()  # so that no lock file is left in a folder that is not a run
+        Reader(folder).close()  # so that no lock file is left in a folder that is not a run
     with ExitStack() as stack:
         # Opened under the lock, so that a publication that had to wait does not undo a newer one.
         stack.enter_context(locked(() if dry_run else folders))
-        opened = [stack.enter_context(Run(folder)) for folder in folders.values()]
-        ledgers = [stack.enter_context(Ledger(run)) for run in opened]
+        opened = [stack.enter_context(closing(Reader(folder))) for folder in folders.values()]
+        for run in opened:
+            run.verify()
+        histories = [stack.enter_context(Publications(run.folder)) for run in opened]
         known = known_labels([labels] if isinstance(labels, str) else labels, opened)
-        policy = Policy(known, threshold, _files(allow, ALLOW, opened), _files(block, BLOCK, opened))
+        policy = Policy(known, threshold, _files(allow, ALLOW, opened), _files(block, BLOCK, opened), suspects)
         target = Output(None if output in (None, "-") else Path(output or ""), format_named(format))
-        _check_target(target, opened, policy)
+        for file in target.files:
+            refuse_overwrite(
+                file, [*(own for run in opened for own in files_of(run.folder)), *policy.allow, *policy.block]
+            )
         draft = stack.enter_context(Draft(target.format))
         sources = [Path(source) for source in include]
         builder = ListBuilder(draft, opened, policy, sources)
         key = str(target.path.resolve()) if target.path else f"-{format} {policy}"
-        publication, blind = _compare(builder, _names_in_use(target, key, ledgers[0], draft, force))
+        publication, blind = _compare(builder, _names_in_use(target, key, histories[0], draft, force))
         before = publication.count - publication.added + publication.removed
         if target.present and not force and (why := guard.objection(before, draft.count, publication.removed, blind)):
             raise Refused(f"{target.path} was kept, because {why}: add --force if that is right.", publication)
@@ -87,12 +93,12 @@ def publish(
             target.write(draft, _header(opened, policy, sources, draft.count))
         if not dry_run:
             counts = draft.count, publication.added, publication.removed
-            for ledger in ledgers:
-                _record(ledger, key, Facts(format, policy, *counts, bool(sources), target.digest()), builder)
+            for history in histories:
+                _record(history, key, Facts(format, policy, *counts, bool(sources), target.digest()), builder)
         return publication
 
 
-def _files(given: Iterable[AnyPath], own: str, runs: Sequence[Run]) -> tuple[str, ...]:
+def _files(given: Iterable[AnyPath], own: str, runs: Sequence[Reader]) -> tuple[str, ...]:
     """The override files that one run's `why` needs besides its own, to answer as this list did."""
     paths = [Path(path) for path in given]
     for path in paths:
@@ -101,23 +107,16 @@ def _files(given: Iterable[AnyPath], own: str, runs: Sequence[Run]) -> tuple[str
     return tuple(str(path.absolute()) for path in [*paths, *(run.folder / own for run in runs if len(runs) > 1)])
 
 
-def _check_target(target: Output, runs: Sequence[Run], policy: Policy) -> None:
-    needed = [run.folder / name for run in runs for name in (DATABASE, LEDGER, ALLOW, BLOCK)]
-    needed += map(Path, policy.allow + policy.block)
-    if target.path and target.path.resolve() in map(Path.resolve, needed):
-        raise UserError(f"{target.path} is one of the files that the list is made from: choose another for -o.")
-
-
-def _names_in_use(target: Output, key: str, ledger: Ledger, draft: Draft, force: bool) -> Iterable[str]:
+def _names_in_use(target: Output, key: str, history: Publications, draft: Draft, force: bool) -> Iterable[str]:
     """The sorted entries of the file that is there, or with no file, of the last publication."""
-    last = ledger.last(key)
+    last = history.last(key)
     if target.present and not (last and last.facts.digest == target.digest()):
         try:
             return draft.sorted(target.names())
         except UserError as error:
             if not force:
                 raise UserError(f"{str(error).rstrip('.')}; it was kept, and --force would replace it.") from error
-    return ledger.names(last) if last else ()
+    return history.names(last) if last else ()
 
 
 def _differences(draft: Draft, old: Iterable[str]) -> Iterator[tuple[str, str | None]]:
@@ -142,12 +141,13 @@ def _compare(builder: ListBuilder, old: Iterable[str]) -> tuple[Publication, boo
     policy = builder.policy
     result = Publication(builder.draft.count, warnings=builder.warnings)
     states: Counter[str] = Counter()
-    for run in (judge.run for judge in builder.judges):
-        states.update(outcomes(run, policy.threshold))
+    for standings in builder.standings:
+        run = standings.store
+        states.update(standings.outcomes())
         for label in sorted({*policy.labels} - {*run.card.labels}):
             effect = "only self-labels count" if label == SELF_LABEL else "it adds nothing for that label"
             result.warnings.append(f"The model of {run.folder} has no label '{label}', so {effect}.")
-    result.judged = states.pop("judged", 0)
+    result.judged = states.pop(JUDGED, 0)
     result.unjudged = dict(states.most_common())
     no_verdicts, blind = not result.judged and not builder.latest, False
     for name, reason in _differences(builder.draft, old):
@@ -161,14 +161,14 @@ def _compare(builder: ListBuilder, old: Iterable[str]) -> tuple[Publication, boo
     return result, blind
 
 
-def _record(ledger: Ledger, key: str, facts: Facts, builder: ListBuilder) -> None:
-    last = ledger.last(key)
-    changes = _differences(builder.draft, ledger.names(last) if last else ())
+def _record(history: Publications, key: str, facts: Facts, builder: ListBuilder) -> None:
+    last = history.last(key)
+    changes = _differences(builder.draft, history.names(last) if last else ())
     rows = ((name, reason is not None, reason or builder.why_not(name)) for name, reason in changes)
-    enter(ledger.run.folder, key, facts, rows, builder.draft.exceptions())
+    add_publication(history.path.parent, key, facts, rows, builder.draft.exceptions())
 
 
-def _header(runs: Sequence[Run], policy: Policy, include: Sequence[Path], count: int) -> list[str]:
+def _header(runs: Sequence[Reader], policy: Policy, include: Sequence[Path], count: int) -> list[str]:
     cards = list(dict.fromkeys(run.card for run in runs))
     bars = (
         f"{card.threshold(label, policy.threshold):g} for {label}"

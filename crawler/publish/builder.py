@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from classifier.errors import UserError
@@ -10,12 +11,12 @@ from crawler.publish.draft import Draft
 from crawler.sources import ut1
 from crawler.sources.lists import read_list
 from crawler.standing.entries import named, sites_named
+from crawler.standing.evidence import Cause
 from crawler.standing.names import protection
 from crawler.standing.overrides import Overrides
-from crawler.standing.policy import Policy
-from crawler.standing.rules import Cause
-from crawler.standing.standings import Case, Judge
-from crawler.store.run import Run
+from crawler.standing.standings import SiteStanding, Standings
+from crawler.store.publications import Policy
+from crawler.store.reader import Reader
 from crawler.terminal import plural
 
 SHOWN = 5  # of each kind of complaint
@@ -24,17 +25,17 @@ SHOWN = 5  # of each kind of complaint
 class ListBuilder:
     """Fills a draft, and can say afterwards why a name is not on it."""
 
-    def __init__(self, draft: Draft, runs: Sequence[Run], policy: Policy, include: Sequence[Path]) -> None:
+    def __init__(self, draft: Draft, runs: Sequence[Reader], policy: Policy, include: Sequence[Path]) -> None:
         self.draft = draft
         self.policy = policy
         self.overrides = Overrides(runs, policy)
-        self.judges = [Judge(run, policy, self.overrides) for run in runs]
+        self.standings = [Standings(run, policy, self.overrides) for run in runs]
         self.warnings = list(self.overrides.problems)
         self.latest: Counter[str] = Counter()  # the state of the last visit to each site that its history lists
         self._complaints: Counter[str] = Counter()
         draft.add(self._blocked())
-        for judge in self.judges:
-            draft.add(self._judged(judge))
+        for standings in self.standings:
+            draft.add(self._judged(standings))
         for source in include:
             for part in _parts_of(source, policy.labels):
                 draft.add(self._included(part))
@@ -48,31 +49,31 @@ class ListBuilder:
             return reason
         if allow := self.overrides.allowing(name, self.policy.labels):
             return f"it is allowed by {allow.place}"
-        for judge in self.judges:
-            for site in sites_named(judge.run, name):
-                if not (answer := judge.case(site).standing).listed:
+        for standings in self.standings:
+            for site in sites_named(standings.store, name):
+                if not (answer := standings.of(site).standing).listed:
                     return answer.reason
         return "no run, block file or included list has it"
 
     def _blocked(self) -> Iterator[tuple[str, str]]:
         for override in self.overrides:
             if not override.allows:
-                case = self.judges[0].case(override.site)
-                if self._admits(case):
-                    yield case.name, case.standing.reason
+                site = self.standings[0].of(override.site)
+                if self._admits(site):
+                    yield site.name, site.standing.reason
 
-    def _judged(self, judge: Judge) -> Iterator[tuple[str, str]]:
-        for case in judge.suspects():
-            if self._admits(case):
-                self.latest[case.history[-1].state] += 1
-                yield case.name, case.standing.reason
+    def _judged(self, standings: Standings) -> Iterator[tuple[str, str]]:
+        for site in chain(standings.ever_labelled(), standings.suspects() if self.policy.suspects else ()):
+            if self._admits(site):
+                self.latest[site.history[-1].state] += 1
+                yield site.name, site.standing.reason
 
-    def _admits(self, case: Case) -> bool:
-        if case.standing.cause is Cause.PROTECTED:
-            self._withhold(case.name, case.standing.reason)
-        elif case.standing.listed and any(visit.site == f"www.{case.name}" for visit in case.history):
-            self.draft.add_www(case.name)
-        return case.standing.listed
+    def _admits(self, site: SiteStanding) -> bool:
+        if site.standing.cause is Cause.PROTECTED:
+            self._withhold(site.name, site.standing.reason)
+        elif site.standing.listed and any(visit.site == f"www.{site.name}" for visit in site.history):
+            self.draft.add_www(site.name)
+        return site.standing.listed
 
     def _included(self, file: Path) -> Iterator[tuple[str, str]]:
         reason = f"it is in the included list {file}"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from classifier.model.card import Card
 from classifier.state import State
 from crawler.rows import Row
-from crawler.standing.policy import Policy
-from crawler.standing.rules import percent
+from crawler.standing.evidence import percent
+from crawler.store.publications import Policy
 
 _OUTCOMES = {
     State.THIN: "its page had too little text to judge",

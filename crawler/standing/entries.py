@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from crawler.sites import Entry, site_of
 from crawler.standing.names import host_of, name_of
-from crawler.store.run import Run
+from crawler.store.reader import Reader
 
 
 def named(entries: Iterable[Entry], complain: Callable[[str], None]) -> Iterator[tuple[str, str, str]]:
@@ -20,16 +20,5 @@ def named(entries: Iterable[Entry], complain: Callable[[str], None]) -> Iterator
             yield name_of(site), site, entry.place
 
 
-def sites_on(run: Run, host: str) -> Iterator[str]:
-    """The run's sites on a host or its `www.`, with any scheme, port and path."""
-    for spelt in (host, f"www.{host}"):
-        ranges = [(spelt, f"{spelt} "), (f"{spelt}:", f"{spelt};")]
-        for start in (f"https://{spelt}", f"http://{spelt}"):
-            ranges += [(f"{start}/", f"{start}0"), (f"{start}:", f"{start};")]  # each ends at the next character
-        for low, high in ranges:
-            sql = "SELECT site FROM targets WHERE site >= :low AND site < :high AND kind = 0 AND host != ''"
-            yield from (site for (site,) in run.query(sql, low=low, high=high))
-
-
-def sites_named(run: Run, name: str) -> list[str]:
-    return [site for site in sites_on(run, host_of(name)) if name_of(site) == name]
+def sites_named(store: Reader, name: str) -> list[str]:
+    return [site for site in store.sites_on(host_of(name)) if name_of(site) == name]

@@ -4,6 +4,7 @@ A name is a host without its `www.`, or for one page of a host, `host/path`.
 """
 
 from collections.abc import Iterator
+from enum import StrEnum
 from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,6 +14,11 @@ from publicsuffixlist import PSLFILE
 import seeds
 from classifier.domains import bare, is_address, public_suffixes
 from crawler.sites import CANARY
+
+
+class Protection(StrEnum):
+    SHARED_HOST = "a protected host, on which many unrelated sites or services depend"  # a person may still block it
+    PUBLIC_SUFFIX = "a public suffix, under which many unrelated sites are registered"
 
 
 def name_of(site: str) -> str:
@@ -56,15 +62,15 @@ def lineage(name: str) -> list[str]:
     return [name, host, *parents(host)] if is_page(name) else [host, *parents(host)]
 
 
-def protection(name: str) -> str | None:
-    """Why this name must never be listed, if that is so."""
+def protection(name: str) -> Protection | None:
+    """Why no verdict may list this name, if that is so."""
     if is_page(name) or is_address(name):
         return None
+    if public_suffixes().is_public(name):
+        return Protection.PUBLIC_SUFFIX
     hosts, trees = _protected()
-    if name in hosts or not trees.isdisjoint(parents(name)):
-        return "a protected host, on which many unrelated sites or services depend"
-    if public_suffixes().is_public(name) or name in _above_suffixes():
-        return "a public suffix, under which many unrelated sites are registered"
+    if name in hosts or not trees.isdisjoint(parents(name)) or name in _above_suffixes():
+        return Protection.SHARED_HOST
     return None
 
 

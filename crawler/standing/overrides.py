@@ -13,19 +13,17 @@ from urllib.parse import quote, unquote
 import webencodings
 from msgspec import Struct
 
-from classifier.document import Example, joined
 from classifier.files import lines
 from classifier.files.output import replacing
 from crawler.sources.lists import read_list
 from crawler.sources.rules import entries_in
-from crawler.standing.entries import named, sites_named
-from crawler.standing.names import lineage, protection
-from crawler.standing.policy import SELF_LABEL, Policy
-from crawler.store.publications import Ledger, locked
-from crawler.store.run import Run
+from crawler.standing.entries import named
+from crawler.standing.names import Protection, lineage, protection
+from crawler.standing.policy import SELF_LABEL
+from crawler.store.layout import ALLOW, BLOCK
+from crawler.store.publications import Policy, locked
+from crawler.store.reader import Reader
 
-ALLOW = "allow.txt"
-BLOCK = "block.txt"
 _LABELS = re.compile(r"#(?:.*\s)?labels?\s*=\s*([^\s,]+(?:\s*,\s*[^\s,]+)*)", re.I)
 
 
@@ -43,7 +41,7 @@ class Override(Struct, frozen=True, gc=False):
 class Overrides:
     """The decisions in some runs' own files and in a policy's. `problems` has a sentence for each bad line."""
 
-    def __init__(self, runs: Sequence[Run], policy: Policy) -> None:
+    def __init__(self, runs: Sequence[Reader], policy: Policy) -> None:
         self.problems: list[str] = []
         self._known = {SELF_LABEL, *(label.casefold() for run in runs for label in run.card.labels)}
         self._by_name: dict[str, list[Override]] = {}
@@ -64,7 +62,7 @@ class Overrides:
         if self._by_name:
             for covering in lineage(name):
                 for override in self.on(covering):
-                    if override.concerns(label) and (covering == name or not protection(covering)):
+                    if override.concerns(label) and (covering == name or _reaches_below(override)):
                         return override
         return None
 
@@ -101,41 +99,21 @@ class Overrides:
         equals.append(override)
 
 
-def record(run: Run, site: str, allows: bool, labels: Iterable[str]) -> Path:
+def _reaches_below(override: Override) -> bool:
+    """Allowing a shared host vouches for none of its tenants, and a public suffix cannot be decided on."""
+    what = protection(override.name)
+    return not what or (what is Protection.SHARED_HOST and not override.allows)
+
+
+def record(folder: Path, site: str, allows: bool, labels: Iterable[str]) -> Path:
     """Add a decision to the run's allow or block file, and return that file."""
-    path = run.folder / (ALLOW if allows else BLOCK)
+    path = folder / (ALLOW if allows else BLOCK)
     scope = ",".join(quote(label, safe="") for label in labels)
     line = f"{site}  # reviewed {time.strftime('%Y-%m-%d', time.gmtime())}" + (f" label={scope}" if scope else "")
-    with locked([run.folder]):
+    with locked([folder]):
         before = path.read_bytes() if path.exists() else b""
         text, encoding = webencodings.decode(before, "utf-8")  # an editor may have saved it as UTF-16
         unended = text and not text.endswith(("\n", "\r"))
         with replacing(path) as stream:
             stream.write(before + webencodings.encode(f"\n{line}\n" if unended else f"{line}\n", encoding))
     return path
-
-
-def feedback(run: Run) -> Iterator[Example]:
-    """The decided sites that have text: a blocked one with its label, and an allowed one with `not:LABEL`.
-
-    A line that names no label stands for the labels of the run's lists; a block takes the one that scored highest.
-    """
-    with Ledger(run) as ledger:
-        watched = {label.casefold() for policy in ledger.policies() for label in policy.labels}
-    spelt = {label.casefold(): label for label in run.card.labels}
-    overrides = Overrides([run], Policy(()))
-    for name in dict.fromkeys(override.name for override in overrides):
-        site, pages = next(((s, found) for s in sites_named(run, name) if (found := run.documents(s))), ("", []))
-        if not pages:
-            continue
-        scores = next((row.scores for row in reversed(run.history(site)) if row.scores), {})
-        labels: dict[str, None] = {}
-        for override in overrides.on(name):
-            meant = [spelt.get(label, label) for label in override.labels or sorted(watched)]
-            meant = [label for label in meant if overrides.ruling(name, label) is override]
-            if override.allows:
-                labels |= dict.fromkeys(f"not:{label}" for label in meant)
-            elif meant:
-                labels |= dict.fromkeys(meant if override.labels else [max(meant, key=lambda x: scores.get(x, 0))])
-        if labels:
-            yield Example(joined(pages), tuple(labels), pages[0].url, site)

@@ -1,1 +1,1 @@
-"""A run on disk: one SQLite file in a folder."""
+"""A run on disk, and every line of SQL on it. Callers say what they want; `schema/` is the format."""

@@ -1,44 +1,50 @@
-"""Notice a filter's block page by how it arrives: as one text, from one address, for many sites.
+"""Find the pages that several sites gave from one address, and keep those that prove to be a filter's."""
 
-That alone also describes a family of mirrors. So either the sites had each their own address and text before,
-or the page is short and speaks of blocking.
-"""
+from collections.abc import Sequence
+from typing import NamedTuple
 
-import json
-import re
+from crawler.store.database import Database
+from crawler.store.sql import IS_BLOCK_PAGE, VERDICT
+from crawler.store.visits import Visits
 
-from classifier.document import joined
-from crawler.store.layout import unpack_documents
-from crawler.store.writer import Writer
-
-SITES = 3
-LONGEST_NOTICE = 2500
-_BLOCKING = re.compile(r"\b(?:blocked|filter(?:ed|ing)|restricted|not (?:allowed|permitted)|gesperrt|bloqu\w+)\b", re.I)
-_NEW = "v.id > ?1 AND v.digest IS NOT NULL AND v.state IN ('scored', 'thin', 'http_error')"
-_MOVED = f"""SELECT v.ip, v.digest FROM visits v JOIN visits before ON before.id = (
+_SHARED = f"""WITH new AS MATERIALIZED (
+        SELECT v.id, v.target, v.digest, v.ip FROM visits v WHERE v.id > :since AND v.digest IS NOT NULL
+            AND v.ip IS NOT NULL AND v.state IN ('scored', 'thin', 'http_error', 'unavailable') AND NOT {IS_BLOCK_PAGE})
+    SELECT v.digest, v.ip, count(DISTINCT t.host), count(DISTINCT before.ip), max(v.state), min(v.offsite),
+        max(coalesce(v.words, 0)), max(d.scores), count(DISTINCT iif(was.best != d.best, before.ip, NULL)),
+        max(iif(v.state = 'scored', NULL, x.documents))
+    FROM new JOIN (SELECT digest, ip FROM new GROUP BY 1, 2 HAVING count(*) >= :sites) USING (digest, ip)
+    CROSS JOIN visits v ON v.id = new.id CROSS JOIN targets t ON t.id = v.target
+    {VERDICT} LEFT JOIN texts x ON x.id = v.text
+    LEFT JOIN visits before ON before.ip != v.ip AND before.digest != v.digest AND before.id = (
         SELECT max(id) FROM visits WHERE target = v.target AND id < v.id AND digest IS NOT NULL)
-    WHERE {_NEW} AND iif(before.state = 'filtered',
-        before.ip = v.ip AND before.digest = v.digest, before.ip != v.ip AND before.digest != v.digest)
-    GROUP BY 1, 2 HAVING count(DISTINCT before.ip) >= {SITES} OR max(before.state = 'filtered')"""
-_SHARED = f"""SELECT ip, digest, documents FROM (
-        SELECT v.ip, v.digest, max(v.text) AS text FROM visits v JOIN targets t ON t.id = v.target WHERE {_NEW}
-        GROUP BY 1, 2 HAVING count(DISTINCT t.host) >= {SITES}) JOIN texts ON texts.id = text
-    WHERE length(documents) < {LONGEST_NOTICE}"""
-_MARK = f"""UPDATE visits AS v SET state = 'filtered', transient = 1, etag = NULL, last_modified = NULL,
-        reason = 'many sites give this same page from ' || ip || ', as they do behind a filter'
-    WHERE {_NEW} AND ip || ' ' || digest IN (SELECT value FROM json_each(?2))"""
+    LEFT JOIN verdicts was ON was.text = before.text AND was.model = :model
+    GROUP BY 1, 2"""
 
 
-async def mark_block_pages(writer: Writer) -> None:
-    """Look over the visits made since the last look, which an interrupted crawl may not have got to."""
-    since = writer.meta["block_pages_sought"]
-    pages = await writer.all(_MOVED, since) if writer.crawl > 1 else []
-    pages += [(ip, digest) for ip, digest, packed in await writer.all(_SHARED, since) if _is_notice(packed)]
-    if pages:
-        await writer.change(_MARK, since, json.dumps([f"{ip} {digest}" for ip, digest in pages]))
-    await writer.remember("block_pages_sought", writer.last_visit)
+class SharedPage(NamedTuple):
+    digest: int
+    ip: str
+    hosts: int
+    moved: int  # how many other addresses these sites came from, where they gave other pages
+    state: str
+    offsite: int
+    words: int
+    scores: bytes | None
+    changed_topic: int  # at how many of those addresses the page was about something else
+    documents: bytes | None  # unless it is `scored`
 
 
-def _is_notice(packed: bytes) -> bool:
-    text = joined(unpack_documents(packed)).text
-    return len(text) < LONGEST_NOTICE and bool(_BLOCKING.search(text[:300]))
+class BlockPages:
+    def __init__(self, db: Database, visits: Visits) -> None:
+        self._db = db
+        self._visits = visits
+
+    async def shared(self, sites: int) -> list[SharedPage]:
+        """Among the visits since the last `add`, which an interrupted crawl may not have got to."""
+        since = self._db.meta.get("block_pages_sought", 0)
+        return list(map(SharedPage._make, await self._db.all(_SHARED, since=since, sites=sites)))
+
+    async def add(self, pages: Sequence[SharedPage]) -> None:
+        await self._db.many("INSERT OR IGNORE INTO block_pages VALUES (?, ?)", [(p.digest, p.ip) for p in pages])
+        await self._db.remember("block_pages_sought", self._visits.last)

@@ -4,19 +4,21 @@ from collections.abc import Mapping
 from hashlib import blake2b
 from typing import Any
 
-from classifier.domains import registered_domain
+from crawler.store.layout import Offsite
+from crawler.store.sql import IS_SITE, STATE
 
+_IS_ELSEWHERE = f"v.offsite = {Offsite.UNRELATED}"
 # Of equal pages, the one that the seeded order draws first stands for them all.
-JUDGED = """judged AS MATERIALIZED (
+JUDGED = f"""judged AS MATERIALIZED (
     SELECT t.id, t.priority, CASE
-        WHEN v.state != 'scored' THEN v.state
-        WHEN v.offsite = 2 THEN 'offsite_redirect'
+        WHEN {STATE} != 'scored' THEN {STATE}
+        WHEN {_IS_ELSEWHERE} THEN 'offsite_redirect'
         WHEN NOT labelled THEN 'unlabelled'
-        WHEN row_number() OVER (PARTITION BY v.digest, v.state, v.offsite = 2, labelled ORDER BY t.priority, t.id) > 1
+        WHEN row_number() OVER (PARTITION BY v.digest, {STATE}, {_IS_ELSEWHERE}, labelled ORDER BY t.priority, t.id) > 1
             THEN 'duplicate' END AS left_out
     FROM visits v CROSS JOIN (
         SELECT *, EXISTS (SELECT 1 FROM listings WHERE target = targets.id AND label != '') AS labelled FROM targets
-    ) t ON t.id = v.target AND t.visit = v.id WHERE t.kind = 0)"""
+    ) t ON t.id = v.target AND t.visit = v.id WHERE {IS_SITE})"""
 
 
 def group_of(manifest: Mapping[str, Any]) -> str:
@@ -41,8 +43,3 @@ def members(manifest: Mapping[str, Any]) -> str:
 def draw(site: str, seed: int) -> int:
     """The site's place in the seeded order."""
     return int.from_bytes(blake2b(f"{seed} {site}".encode(), digest_size=7).digest())
-
-
-def split_of(host: str) -> str:
-    """80% train, 10% dev and 10% test. It depends on the registered domain alone, so it is the same in every run."""
-    return {8: "dev", 9: "test"}.get(draw(registered_domain(host), 0) % 10, "train")

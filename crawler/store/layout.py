@@ -1,10 +1,10 @@
-"""The files of a run, and how values are packed into its columns."""
+"""The files of a run, the numbers in its columns, and how values are packed into them."""
 
-import sqlite3
 import struct
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 import msgspec
@@ -13,17 +13,18 @@ import zstandard
 from classifier.document import Document
 from classifier.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = 0x42594352
 DATABASE = "run.sqlite"
+PUBLICATIONS = "published.sqlite"
 MODEL = "scored-by-{}.bcm"
-LOCK = "lock"
-SCHEMA = Path(__file__).with_name("schema.sql")
+ALLOW, BLOCK = "allow.txt", "block.txt"
+LOCK, PUBLISHING_LOCK = "lock", "published.lock"
 
 
 class Kind(IntEnum):
     SITE = 0
-    CATEGORY = 1
+    CATEGORY = 1  # a directory's page
 
 
 class Status(IntEnum):
@@ -39,25 +40,37 @@ class Offsite(IntEnum):
     UNRELATED = 2
 
 
+class Damaged(UserError):
+    def __init__(self, what: object, cause: object) -> None:
+        super().__init__(what, cause)
+
+    def __str__(self) -> str:
+        return "{} is damaged ({}): restore it from a backup, or crawl into a new run.".format(*self.args)
+
+
 def is_run(folder: Path) -> bool:
     return (folder / DATABASE).is_file()
 
 
 def model_path(folder: Path, model_id: str) -> Path:
-    return folder / MODEL.format(model_id)
+    path = folder / MODEL.format(model_id)
+    if path.parent != folder:
+        raise Damaged(f"The run {folder}", "the id of its model is a path")
+    return path
 
 
-def check_format(db: sqlite3.Connection, folder: Path) -> None:
-    if sqlite3.sqlite_version_info < (3, 35):
-        raise UserError(f"Runs need SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}.")
-    try:
-        application, version = db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
-    except sqlite3.DatabaseError as error:
-        raise UserError(f"The run {folder} cannot be read: {error}.") from error
-    if application != APPLICATION_ID:
-        raise UserError(f"{folder / DATABASE} is not a bayescrawl run.")
-    if version > FORMAT:
-        raise UserError(f"The run {folder} has format {version}, and this bayescrawl reads up to {FORMAT}: upgrade it.")
+def database_files(folder: Path) -> list[Path]:
+    return [folder / f"{name}{ending}" for name in (DATABASE, PUBLICATIONS) for ending in ("", "-wal", "-shm")]
+
+
+def files_of(folder: Path) -> list[Path]:
+    """Every file that is, or may come to be, a part of the run. No output may take the place of one."""
+    others = (folder / name for name in (ALLOW, BLOCK, LOCK, PUBLISHING_LOCK))
+    return [*database_files(folder), *others, *folder.glob(MODEL.format("*"))]
+
+
+def short_hash(data: bytes) -> int:
+    return int.from_bytes(sha256(data).digest()[:8], signed=True)
 
 
 @cache
@@ -71,7 +84,10 @@ def pack_documents(documents: Sequence[Document]) -> bytes:
 
 
 def unpack_documents(packed: bytes) -> list[Document]:
-    return msgspec.msgpack.decode(zstandard.decompress(packed), type=list[Document])
+    try:
+        return msgspec.msgpack.decode(zstandard.decompress(packed), type=list[Document])
+    except (zstandard.ZstdError, msgspec.DecodeError, UnicodeError, TypeError) as error:
+        raise Damaged("The run", f"a stored text cannot be read: {error}") from error
 
 
 def pack_scores(scores: Sequence[float]) -> bytes:
@@ -79,4 +95,7 @@ def pack_scores(scores: Sequence[float]) -> bytes:
 
 
 def unpack_scores(packed: bytes) -> tuple[float, ...]:
-    return struct.unpack(f"<{len(packed) // 8}d", packed)
+    try:
+        return struct.unpack(f"<{len(packed) // 8}d", packed)
+    except (struct.error, TypeError) as error:
+        raise Damaged("The run", "a stored verdict cannot be read") from error

@@ -2,20 +2,38 @@
 
 import time
 from http import HTTPStatus
+from typing import Self
+
+from msgspec import Struct
 
 from classifier.domains import bare, registered_domain
 from classifier.state import State
-from crawler.engine.messages import Visit
 from crawler.net.http import TIMED_OUT
 from crawler.net.reply import Failure, Reply, Stage
+from crawler.sites import Entry
 from crawler.standing.names import protection
 from crawler.store.layout import Offsite
+from crawler.store.records import VisitRecord, VisitRow
 from crawler.visit.navigator import Landing
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
-def finding(landing: Landing) -> Failure | None:
+class Findings(Struct, array_like=True, gc=False):
+    """What a visit comes back with: its record, and what it discovered."""
+
+    record: VisitRecord
+    moved_to: str | None = None  # the other site's host that it redirects to
+    leads: dict[str, float] = {}  # sites to follow, with their promise
+    listings: list[Entry] = []
+    subcategories: dict[str, str] = {}  # by URL
+
+    @classmethod
+    def of_failure(cls, state: State, reason: str, transient: bool = False) -> Self:
+        return cls(VisitRecord(VisitRow(time.time(), state, reason, transient)))
+
+
+def failure_of(landing: Landing) -> Failure | None:
     """Why the landing gives no text to judge the site by; None if it does, however little."""
     reply, page = landing.reply, landing.page
     if landing.failure or not (reply and page):
@@ -47,9 +65,9 @@ def offsite(listed: str, reached: str) -> Offsite:
     return Offsite.NAMESAKE if name == other and not name.isdigit() else Offsite.UNRELATED
 
 
-def recorded(listed_host: str, landing: Landing) -> Visit:
-    reply, page, failure = landing.reply, landing.page, finding(landing)
-    visit = Visit(time.time(), State.SCORED, self_label=landing.self_label)
+def recorded(listed_host: str, landing: Landing) -> VisitRow:
+    reply, page, failure = landing.reply, landing.page, failure_of(landing)
+    visit = VisitRow(time.time(), State.SCORED, self_label=landing.self_label)
     if landing.hops or not failure or failure.stage > Stage.LOOKUP:
         visit.url = landing.url.href
     if landing.hops:

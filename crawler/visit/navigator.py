@@ -10,11 +10,11 @@ from classifier.domains import bare, registered_domain
 from classifier.page import MAX_PAGE_BYTES, Page, is_adult_rating, read_page
 from classifier.page.content import unpacked
 from classifier.state import State
-from crawler.engine.messages import Validators
 from crawler.net.http import TIMED_OUT
 from crawler.net.reply import Failure, FetchError, Reply, Stage
 from crawler.net.urls import Url
 from crawler.settings import Settings
+from crawler.store.records import Validators
 from crawler.visit.batching import Batches
 from crawler.visit.cookies import Cookies
 from crawler.visit.fetcher import Fetcher

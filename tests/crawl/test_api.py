@@ -24,7 +24,7 @@ def test_rows_are_typed_and_the_run_opens_afterwards(web, sites, tmp_path):
     with crawler.Run(tmp_path / "run") as run:
         assert {row.site: row for row in run} == rows
         assert run["https://SITE-0.test/"] == rows["site-0.test"]
-        assert run.db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+        assert sqlite3.connect(run.folder / "run.sqlite").execute("PRAGMA journal_mode").fetchone() == ("wal",)
 
 
 def test_an_early_break_from_an_endless_source_leaves_a_run_that_goes_on(web, sites, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 import crawler
 from crawler.sites import CANARY, CANARY_ADDRESS
 from tests.support import bayescrawl, exported
-from tests.web import CASINO, GARDEN, NXDOMAIN, page, reply
+from tests.web import CASINO, GARDEN, NXDOMAIN, page, redirect, reply
 
 
 def history(web, site):
@@ -87,11 +87,23 @@ def test_one_page_from_one_address_for_many_sites_is_filtered_whatever_it_says(w
     assert [history(web, site) for site in sites] == [["scored", "filtered", "filtered"]] * 3
 
 
-def test_a_shared_page_is_filtered_on_a_first_visit_only_if_it_speaks_of_blocking(web):
-    notices = [web.add(f"held-{n}.test", page(f"Our school has restricted held-{n}.test. {GARDEN}")) for n in range(3)]
+def test_a_shared_page_is_filtered_on_a_first_visit_only_if_it_is_a_notice_that_speaks_of_blocking(web):
+    notices = [web.add(f"held-{n}.test", page(f"Our school has restricted held-{n}.test.")) for n in range(3)]
     mirrors = [web.add(f"mirror-{n}.test", page(CASINO)) for n in range(3)]
+    mirrors += [web.add(f"games-{n}.test", page(f"Games blocked by your teacher? {GARDEN}")) for n in range(3)]
     web.names |= dict.fromkeys(notices + mirrors, "127.64.0.9")
-    assert [row["state"] for row in web.audit(notices + mirrors).values()] == ["filtered"] * 3 + ["scored"] * 3
+    assert [row["state"] for row in web.audit(notices + mirrors).values()] == ["filtered"] * 3 + ["scored"] * 6
+
+
+def test_sites_that_move_to_one_casino_are_not_taken_for_a_filter(web):
+    sites = [web.add(f"bought-{n}.test", page(f"{GARDEN} Plot {n}.")) for n in range(6)]
+    web.audit([*sites, web.add("casino.test", page(CASINO))])
+    for site in sites[:3]:
+        web.add(site, redirect("http://casino.test/"))
+    for site in sites[3:]:
+        web.names[web.add(site, page(CASINO))] = "127.64.0.9"
+    rows = web.audit(sites, None, "--refresh", "0s")
+    assert {(row["state"], row["label"]) for row in rows.values()} == {("scored", "gambling")}
 
 
 def linking(text, *targets):

@@ -14,7 +14,7 @@ from warcio.archiveiterator import ArchiveIterator
 from classifier.corpus.read import read_corpus
 from crawler.export.parquet import write_parquet
 from crawler.rows import Row
-from crawler.store.run import Run
+from crawler.standing.run import Run
 from tests.support import bayescrawl, exported
 from tests.web import CASINO, GARDEN, Web, html, page, redirect, reply
 

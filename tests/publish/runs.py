@@ -5,10 +5,13 @@ import time
 
 from classifier.document import Document
 from classifier.model.card import Card
+from classifier.state import FULL_PAGE
 from crawler.publish.blocklist import publish
 from crawler.sites import parse_site
-from crawler.store.claim import SET_META, connected, create, meta_row
+from crawler.store.connections import writing
 from crawler.store.layout import pack_documents, pack_scores
+from crawler.store.models import create
+from crawler.store.sql import SET_META, meta_row
 
 CARD = Card("test-1", ("adult", "gambling", "news"), (0.7, 0.7, 0.5))
 VERDICTS = {
@@ -36,16 +39,20 @@ class Scripted:
 
     def crawl(self, sites, after=1):
         """One crawl, some days after the last. A site's outcome is a state, a key of VERDICTS or a tuple of scores,
-        or a dict with that as `outcome` beside `hits`, `rank` or any column of a visit."""
+        or a dict with that as `outcome` beside `hits`, `rank` or `links` (hosts) or any column of a visit."""
         self.crawls += 1
         self.day += after
-        with connected(self.folder) as db, db:
+        with writing(self.folder) as db, db:
             db.execute(SET_META, meta_row("crawl", self.crawls))
             for site, what in sites.items():
                 self._visit(db, parse_site(site), **(what if isinstance(what, dict) else {"outcome": what}))
         return self
 
-    def _visit(self, db, site, outcome, hits=None, rank=None, body="Some words of the page.", **columns):
+    def twice(self, sites):
+        """Two crawls some days apart, which is what it takes to clear a site."""
+        return self.crawl(sites).crawl(sites, after=3)
+
+    def _visit(self, db, site, outcome, hits=None, rank=None, links=(), body="Some words of the page.", **columns):
         (target,) = db.execute(
             """INSERT INTO targets (site, host, hits, rank, status, listed_in) VALUES (?, ?, ?, ?, 3, 1)
             ON CONFLICT DO UPDATE SET status = 3 RETURNING id""",
@@ -54,7 +61,8 @@ class Scripted:
         scores = outcome if isinstance(outcome, tuple) else VERDICTS.get(outcome)
         text = None
         if scores:
-            text = db.execute("INSERT INTO texts VALUES (NULL, ?)", [pack_documents([Document(body)])]).lastrowid
+            packed = pack_documents([Document(body)])
+            text = db.execute("INSERT INTO texts (hash, documents) VALUES (random(), ?)", [packed]).lastrowid
             best = self.card.labels[scores.index(max(scores))]
             verdict = (outcome != "unreadable", best, max(scores), pack_scores(scores), json.dumps(["jackpot", body]))
             db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?)", (text, self.card.id, *verdict))
@@ -66,9 +74,11 @@ class Scripted:
             "state": "scored" if scores else outcome,
             "transient": 0,
             "offsite": 0,
+            "words": FULL_PAGE if scores else 0,
             "url": site.name if "/" in site.name else f"https://{site.name}/",
         } | columns
         visit = db.execute(f"INSERT INTO visits ({', '.join(row)}) VALUES (:{', :'.join(row)})", row).lastrowid
+        db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", [(host, target) for host in links])
         db.execute("UPDATE targets SET visit = ? WHERE id = ?", (visit, target))
 
     def write(self, name, text):

@@ -62,7 +62,7 @@ def test_a_name_asked_for_with_www_is_written_both_ways_for_readers_of_whole_nam
 def test_the_command_prints_its_header_changes_and_doubts(run):
     run.crawl({"a.test": "gambling", "b.test": "gambling", "c.test": "gambling"})
     bayescrawl("blocklist", run, "--label", "gambling")
-    run.crawl({"a.test": "news", "b.test": "filtered", "d.test": "gambling", "e.test": "unsure"})
+    run.twice({"a.test": "news", "b.test": "filtered", "d.test": "gambling", "e.test": "unsure"})
     done = bayescrawl("blocklist", run, "--label", "Gambling")
     assert re.fullmatch(
         r"# Title: .*\n# Time: \d{4}-.*Z\n# Model: test-1\n# Threshold: 0.7 for gambling\n# Count: 3\n"
@@ -133,7 +133,7 @@ def test_a_dry_run_changes_nothing(run, tmp_path):
 
 @pytest.mark.parametrize("name", ["run.sqlite", "allow.txt", "published.sqlite"])
 def test_a_list_cannot_replace_what_it_is_made_from(run, name):
-    with pytest.raises(UserError, match="made from"):
+    with pytest.raises(UserError, match="a part of the run"):
         publish(run.crawl(casinos(1)), "gambling", output=run.folder / name, force=True)
 
 

@@ -9,7 +9,7 @@ from tests.publish import filters
 from tests.publish.runs import entries
 from tests.publish.sensitive import PAGES
 from tests.support import bayescrawl
-from tests.web import CASINO, NXDOMAIN, SERVFAIL, page, redirect, reply
+from tests.web import CASINO, GARDEN, NXDOMAIN, SERVFAIL, page, redirect, reply
 
 CASINOS = ["bets.test", "casino.test", "slots.test"]
 CHALLENGE = reply("Just a moment...", "cf-mitigated: challenge", status=403)
@@ -78,8 +78,9 @@ def test_overrides_and_self_labels_last_across_a_refresh(nights, web):
     nights.crawl()
     bayescrawl("review", nights.run, "--only", "new", input="a\n")
     (nights.run / "block.txt").write_text("garden.test\n")
-    web.add("slots.test")
+    web.add("slots.test", page(f"{GARDEN} {GARDEN}"))
     nights.crawl()
+    nights.crawl(after=3)
     assert nights.publish() == ["casino.test", "garden.test", "gate.test"]
 
 

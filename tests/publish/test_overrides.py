@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from crawler.standing.overrides import feedback
-from crawler.store.run import Run
+from crawler.standing.feedback import feedback
+from crawler.standing.run import Run
 from tests.publish.runs import casinos
 from tests.support import BAYESCRAWL, bayescrawl
 
@@ -32,7 +32,7 @@ def test_an_allow_file_as_people_type_it(run, typed):
 
 
 @pytest.mark.parametrize(
-    "bad", ["not a site", "casino", "ftp://x.test", "x.test gambling", "x.test # label=gamblin", "tumblr.com", ".edu"]
+    "bad", ["not a site", "casino", "ftp://x.test", "x.test gambling", "x.test # label=gamblin", "co.uk", ".edu"]
 )
 @pytest.mark.parametrize("number", [1, 2])
 def test_a_bad_line_is_reported_with_its_number_and_the_rest_applies(run, bad, number):

@@ -34,7 +34,7 @@ def shows(page, *sites):
 
 def test_counts_changes_search_and_filters(run, opened):
     run.crawl({"was.test": "gambling"}).listed()
-    run.crawl(
+    run.twice(
         {
             "was.test": "news",
             "casino.test": {"outcome": "gambling", "title": MARKUP, "body": MARKUP, "hits": 2},

@@ -5,7 +5,7 @@ import pytest
 
 from classifier.state import State
 from crawler.publish.why import explain
-from crawler.store.run import Run
+from crawler.standing.run import Run
 from tests.support import bayescrawl
 
 
@@ -23,7 +23,7 @@ def published(run, tmp_path):
     (tmp_path / "theirs").write_text("included.test\n")
     run.listed(format="unbound")
     hop = {"redirects": "https://hop.test/", "url": "https://far.test/", "offsite": 1, "title": "A\x1b[2J\nB"}
-    run.crawl({"casino.test": "challenge", "gone.test": "news", "hop.test": {"outcome": "gambling"} | hop})
+    run.twice({"casino.test": "challenge", "gone.test": "news", "hop.test": {"outcome": "gambling"} | hop})
     run.listed(format="unbound", include=[tmp_path / "theirs"])
     return run.crawl({"late.test": "gambling", "paper.test": "news", "blank.test": "thin"})
 

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import jinja2
 
-from classifier.errors import UserError
-from classifier.files.output import replacing
-from crawler.publish.report.rows import BINS, CHUNK, STANDINGS, Table
-from crawler.standing.rules import day
-from crawler.store.layout import DATABASE
-from crawler.store.publications import Ledger
-from crawler.store.run import Run, timestamp
+from classifier.files.output import refuse_overwrite, replacing
+from crawler.publish.report.rows import BINS, CHUNK, STANDINGS, PackedRows
+from crawler.standing.evidence import day, timestamp
+from crawler.standing.policy import policies_of
+from crawler.standing.run import Run
+from crawler.store.layout import files_of
+from crawler.store.publications import Publications
 from crawler.terminal import printable
 
 HERE = Path(__file__).parent
@@ -28,13 +28,16 @@ PUBLICATIONS = 30
 def write_report(run: str | PathLike[str], output: str | PathLike[str] | None = None) -> Path:
     """Write a run's report, by default as `report.html` in its folder, and return its path."""
     path = Path(run, "report.html") if output is None else Path(output)
-    if path.resolve() == Path(run, DATABASE).resolve():
-        raise UserError(f"{path} is the run itself: choose another file for -o.")
-    with Run(run) as opened, Ledger(opened) as ledger, tempfile.TemporaryFile("w+", encoding="ascii") as chunks:
-        table = Table(opened, ledger.policies())
+    refuse_overwrite(path, files_of(Path(run)))
+    with (
+        Run(run) as opened,
+        Publications(opened.folder) as publications,
+        tempfile.TemporaryFile("w+", encoding="ascii") as chunks,
+    ):
+        table = PackedRows(opened, policies_of(publications, opened.card))
         chunks.writelines(table.chunks())  # the counts come from the same pass, and stand above the rows
         chunks.seek(0)
-        page = _template().generate(chunks=chunks, **_overview(opened, table), **_lists(ledger), **_assets())
+        page = _template().generate(chunks=chunks, **_overview(opened, table), **_lists(publications), **_assets())
         with replacing(path) as stream:
             stream.writelines(part.encode() for part in page)
     return path
@@ -52,7 +55,7 @@ def _assets() -> dict[str, str]:
     return {"script": script, "script_digest": digest, "style": (HERE / "page.css").read_text("utf-8")}
 
 
-def _overview(run: Run, table: Table) -> dict[str, object]:
+def _overview(run: Run, table: PackedRows) -> dict[str, object]:
     labels: Counter[str] = Counter()
     for names, count in zip(table.label_sets, table.label_counts, strict=True):
         labels.update(dict.fromkeys(names, count))
@@ -84,9 +87,9 @@ def _overview(run: Run, table: Table) -> dict[str, object]:
     }
 
 
-def _lists(ledger: Ledger) -> dict[str, object]:
+def _lists(publications: Publications) -> dict[str, object]:
     lists = [
-        (published, [*ledger.changes(published, False, CHANGES), *ledger.changes(published, True, CHANGES)])
-        for published in ledger.lists()[:LISTS]
+        (published, [*publications.changes(published, False, CHANGES), *publications.changes(published, True, CHANGES)])
+        for published in publications.lists()[:LISTS]
     ]
-    return {"lists": lists, "publications": ledger.publications(PUBLICATIONS)}
+    return {"lists": lists, "publications": publications.recent(PUBLICATIONS)}

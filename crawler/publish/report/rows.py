@@ -6,21 +6,21 @@ filter and sort by, the names and titles to search, and the details, unpacked on
 
 import base64
 import struct
-from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from itertools import islice
 
 import msgspec
 from isal import igzip
 
 from classifier.state import State
 from crawler.standing.entries import sites_named
-from crawler.standing.policy import Policy
-from crawler.standing.rules import Cause
-from crawler.standing.standings import Case, Judge, outcome
+from crawler.standing.evidence import DAY, JUDGED, UNSURE, Cause, labels_of, outcome
+from crawler.standing.run import Run
+from crawler.standing.standings import SiteStanding, Standings
 from crawler.store.layout import unpack_scores
-from crawler.store.run import VERDICT, Run
+from crawler.store.publications import Policy
+from crawler.store.records import Visit
 from crawler.terminal import printable
 
 CHUNK = 20_000
@@ -32,7 +32,7 @@ _NUMBERS = struct.Struct("<BBHII")  # state, standing, confidence in thousandths
 _NO_CONFIDENCE = 0xFFFF
 
 
-class Table:
+class PackedRows:
     """Its counts are complete once `chunks` is exhausted."""
 
     def __init__(self, run: Run, policies: Sequence[Policy]) -> None:
@@ -46,45 +46,41 @@ class Table:
         self.unsure = self.listed = 0
         self.problems: list[str] = []
         self.first_rows: list[tuple[str, str, str]] = []  # for a reader that runs no scripts
-        self.has_hits = run.query("SELECT 1 FROM targets WHERE hits LIMIT 1").fetchone() is not None
-        (last,) = run.query("SELECT coalesce(max(id), 0) FROM targets").fetchone()
-        self._standing_of = array("I", [0]) * (last + 1)  # by target, a place in `_standings`
+        self.has_hits = run.store.has_hits()
+        self._standing_of: dict[int, int] = {}  # by target, a place in `_standings`
         self._standings: list[tuple[int, str]] = [(0, "")]
         self._find_standings()
 
     def chunks(self) -> Iterator[str]:
-        sql = f"""SELECT t.id, t.site, coalesce(substr(v.title, 1, 90), ''), {outcome(self.run)}, d.best, d.confidence,
-                {"d.scores" if self.run.card.multi_label else "NULL"},
-                min(max(coalesce({"t.hits" if self.has_hits else "t.rank"}, 0), 0), {2**32 - 1}),
-                CAST(v.time / 86400 AS INTEGER), v.reason, d.evidence, iif(v.offsite, substr(v.url, 1, 200), NULL),
-                v.self_label
-            FROM targets t NOT INDEXED CROSS JOIN visits v ON v.id = t.visit {VERDICT} WHERE t.kind = 0"""
-        cursor = self.run.query(sql)
-        while rows := cursor.fetchmany(CHUNK):
+        visits = self.run.store.latest()
+        while rows := list(islice(visits, CHUNK)):
             parts = (base64.b64encode(igzip.compress(part, 2)).decode() for part in self._pack(rows))
             yield " ".join(parts) + "\n"
 
-    def _pack(self, rows: Sequence[Any]) -> tuple[bytes, bytes, bytes]:
+    def _pack(self, visits: Sequence[Visit]) -> tuple[bytes, bytes, bytes]:
         state_number = {name: n for n, name in enumerate(self.state_names)}
         numbers, texts, details = [], [], []
-        for target, site, title, result, best, confidence, scores, demand, day, reason, words, offsite, own in rows:
-            state, labels, thousandths = result, 0, _NO_CONFIDENCE
-            if result in ("judged", "unsure"):
-                state, thousandths = "scored", min(int(confidence * 1000), 999)
-                labels = self._count(result, best, scores, thousandths)
-            self.states[state] += 1
-            standing, because = self._standings[self._standing_of[target]]
+        for visit in visits:
+            result, names = outcome(visit, self.run.card), labels_of(visit, self.run.card)
+            labels, thousandths = 0, _NO_CONFIDENCE
+            if result in (JUDGED, UNSURE) and visit.scores:
+                thousandths = min(int(max(unpack_scores(visit.scores)) * 1000), 999)
+                labels = self._count(result, tuple(names), thousandths)
+            self.states[visit.state] += 1
+            standing, because = self._standings[self._standing_of.get(visit.target, 0)]
             self.listed += standing == _LISTED
-            numbers.append(_NUMBERS.pack(state_number[state], standing, thousandths, labels, demand))
-            texts.append(f"{_one_line(site)}\t{_one_line(title)}\n")
-            details.append((day, reason, msgspec.json.decode(words)[:5] if words else (), offsite, own, because))
+            demand = min(max((visit.hits if self.has_hits else visit.rank) or 0, 0), 2**32 - 1)
+            numbers.append(_NUMBERS.pack(state_number[visit.state], standing, thousandths, labels, demand))
+            texts.append(f"{_one_line(visit.site)}\t{_one_line((visit.title or '')[:90])}\n")
+            words = msgspec.json.decode(visit.evidence)[:5] if visit.evidence else ()
+            offsite = (visit.url or "")[:200] if visit.offsite else None
+            details.append((int(visit.time / DAY), visit.reason, words, offsite, visit.self_label, because))
             if len(self.first_rows) < 100:
-                self.first_rows.append((site, state, best if result == "judged" else ""))
+                self.first_rows.append((visit.site, visit.state, names[0] if names else ""))
         return b"".join(numbers), "".join(texts).encode(), msgspec.json.Encoder().encode_lines(details)
 
-    def _count(self, result: str, best: str, scores: bytes | None, thousandths: int) -> int:
+    def _count(self, result: str, names: tuple[str, ...], thousandths: int) -> int:
         """Count a scored site, and return the number of its set of labels."""
-        names = tuple(self.run.card.decide(unpack_scores(scores))) if scores else (best,) * (result == "judged")
         number = self.label_sets.setdefault(names, len(self.label_sets))
         if number == len(self.label_counts):
             self.label_counts.append(0)
@@ -96,23 +92,23 @@ class Table:
     def _find_standings(self) -> None:
         places = {self._standings[0]: 0}
         for policy in self.policies:
-            judge = Judge(self.run, policy)
-            self.problems += [problem for problem in judge.overrides.problems if problem not in self.problems]
-            for _, history, answer, _ in _cases(judge):
+            standings = Standings(self.run.store, policy)
+            self.problems += [problem for problem in standings.overrides.problems if problem not in self.problems]
+            for _, history, answer, _ in _decided(standings):
                 kind = _LISTED if answer.listed else _STANDING.get(answer.cause)
                 if not kind:
                     continue
                 if (place := places.setdefault((kind, answer.reason), len(places))) == len(self._standings):
                     self._standings.append((kind, answer.reason))
                 for visit in history:
-                    if self._standings[self._standing_of[visit.target]][0] != _LISTED:
+                    if self._standings[self._standing_of.get(visit.target, 0)][0] != _LISTED:
                         self._standing_of[visit.target] = place
 
 
-def _cases(judge: Judge) -> Iterator[Case]:
-    yield from judge.suspects()
-    for override in judge.overrides:
-        yield from map(judge.case, sites_named(judge.run, override.name))
+def _decided(standings: Standings) -> Iterator[SiteStanding]:
+    yield from standings.ever_labelled()
+    for override in standings.overrides:
+        yield from map(standings.of, sites_named(standings.store, override.name))
 
 
 def _one_line(text: str) -> str:

@@ -1,0 +1,183 @@
+"""A run as its user sees it: rows, which are views of the stored visits."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import msgspec
+
+from classifier.corpus.splits import split_of
+from classifier.document import Document, Example, joined
+from classifier.errors import UserError
+from classifier.state import State
+from crawler.rows import CorpusRow, Exchange, Row
+from crawler.sites import parse_site
+from crawler.standing.evidence import Cause, labels_of, timestamp
+from crawler.store.harvests import HarvestReader
+from crawler.store.layout import Damaged, unpack_scores
+from crawler.store.records import Listing, Visit
+
+if TYPE_CHECKING:
+    from crawler.standing.standings import Standings
+
+_STATES = {state.value: state for state in State}
+_UNLISTED = Listing("", "", "", "")
+
+
+class Run:
+    """A run as it stood when it was opened: a crawl that goes on meanwhile changes nothing that is read."""
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self.store = HarvestReader(self.folder)
+        self.card = self.store.card
+        self.is_harvest: bool = self.store.meta["kind"] == "harvest"
+        self._listable = self.card.listable
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[Row]:
+        return self.rows()
+
+    def __len__(self) -> int:
+        return self.store.count_sites()
+
+    def __getitem__(self, site: str) -> Row:
+        if visits := self._history(site):
+            return self.row(visits[-1])
+        raise KeyError(site)
+
+    def close(self) -> None:
+        self.store.close()
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        """A harvest's sources with their checksums, seed, label map, quota and attribution."""
+        return self.store.manifest
+
+    def rows(self, threshold: float | None = None) -> Iterator[Row]:
+        """Each site's latest visit, in the order of listing."""
+        return self.rows_of(self.store.latest(), threshold)
+
+    def rows_of(self, visits: Iterable[Visit], threshold: float | None = None) -> Iterator[Row]:
+        return (self.row(visit, threshold) for visit in visits)
+
+    def row(self, visit: Visit, threshold: float | None = None) -> Row:
+        return Row(**self._fields(visit, self._listings(visit), threshold))
+
+    def history(self, site: str, threshold: float | None = None) -> list[Row]:
+        """Every visit to a site, oldest first. The site may be typed in any form that a list could have."""
+        return list(self.rows_of(self._history(site), threshold))
+
+    def documents(self, site: str) -> list[Document]:
+        """The pages of the site's latest visit that had enough text, or else any text."""
+        visits = [visit for visit in reversed(self._history(site)) if visit.text]
+        full = (visit for visit in visits if visit.state in (State.SCORED, State.UNSUPPORTED_LANGUAGE))
+        return self.store.documents(next(full, visits[0]).text) if visits else []
+
+    def corpus(self, threshold: float | None = None) -> Iterator[CorpusRow]:
+        """Every visited site of a harvest, usable or not, with its text."""
+        for visit, left_out in self.store.corpus():
+            listings, documents = self._listings(visit), self.store.documents(visit.text)
+            first = listings[0] if listings else _UNLISTED
+            yield CorpusRow(
+                **self._fields(visit, listings, threshold),
+                usable=left_out is None,
+                left_out=left_out,
+                split=split_of(visit.host),
+                listed_title=first.title or None,
+                listed_description=first.description or None,
+                text=joined(documents).text if documents else None,
+            )
+
+    def examples(
+        self, keep_thin: bool = False, splits: Collection[str] = ("train", "dev", "test")
+    ) -> Iterator[Example]:
+        """The usable sites of a harvest, ready for `classifier.train`."""
+        if not self.is_harvest:
+            raise UserError(f"{self.folder} is an audit, which has no labels to learn from: give a harvest's run.")
+        for visit, left_out in self.store.corpus():
+            is_wanted = left_out is None or (keep_thin and left_out == State.THIN)
+            if (
+                is_wanted
+                and visit.text
+                and split_of(visit.host) in splits
+                and (labels := _given(self._listings(visit)))
+            ):
+                yield Example(joined(self.store.documents(visit.text)), tuple(labels), visit.url or "", visit.site)
+
+    def exchanges(self) -> Iterator[Exchange]:
+        """The raw responses that crawls were asked to keep, oldest first."""
+        return self.store.exchanges()
+
+    def _history(self, site: str) -> list[Visit]:
+        try:
+            name = parse_site(site).name
+        except ValueError:
+            name = site.strip()
+        return self.store.history(name)
+
+    def _listings(self, visit: Visit) -> list[Listing]:
+        return self.store.listings(visit.target) if self.is_harvest else []
+
+    @cached_property
+    def _standings(self) -> "Standings":
+        from crawler.standing.policy import usual_policy  # most rows need none of this, and it is slow to import
+        from crawler.standing.standings import Standings
+
+        return Standings(self.store, usual_policy(self.card))
+
+    def _suspect(self, visit: Visit) -> str | None:
+        if not (visit.name_label or visit.associated or visit.best in self._listable) or not self._listable:
+            return None
+        found = self._standings.of(visit.site)
+        is_current = found.standing.cause is Cause.SUSPECT and found.standing.visit
+        return found.label if is_current and visit.crawl == found.history[-1].crawl else None
+
+    def _fields(self, visit: Visit, listings: list[Listing], threshold: float | None) -> dict[str, Any]:
+        scores = unpack_scores(visit.scores) if visit.scores else ()
+        first = listings[0] if listings else _UNLISTED
+        try:
+            labels = labels_of(visit, self.card, threshold)
+            state, fetched_at = _STATES[visit.state], timestamp(visit.time)
+            evidence = msgspec.json.decode(visit.evidence) if visit.evidence else []
+        except (LookupError, TypeError, OverflowError, OSError, msgspec.DecodeError) as error:
+            raise Damaged(f"The run {self.folder}", "a stored visit cannot be read") from error
+        return {
+            "site": visit.site,
+            "input": visit.input or visit.site,
+            "rank": visit.rank if visit.hits is None else visit.hits,
+            "url": visit.url,
+            "redirects": visit.redirects.split(" ") if visit.redirects else [],
+            "offsite_redirect": bool(visit.offsite),
+            "ip": visit.ip,
+            "tls_valid": None if visit.tls_valid is None else bool(visit.tls_valid),
+            "language": visit.language,
+            "state": state,
+            "reason": visit.reason,
+            "http_status": visit.http_status,
+            "title": visit.title,
+            "fetched_at": fetched_at,
+            "label": labels[0] if labels else None,
+            "labels": labels,
+            "self_label": visit.self_label,
+            "confidence": max(scores) if scores else None,
+            "scores": dict(zip(self.card.labels, scores, strict=False)),
+            "evidence": evidence,
+            "model": self.card.id,
+            "found_on": visit.origin,
+            "category": first.category or None,
+            "given_label": first.label or None,
+            "given_labels": _given(listings),
+            "suspect": None if labels else self._suspect(visit),
+        }
+
+
+def _given(listings: list[Listing]) -> list[str]:
+    return sorted({listing.label for listing in listings if listing.label})
