@@ -8,12 +8,13 @@ if TYPE_CHECKING:
     from classifier.state import State
     from crawler.jobs.audit import audit
     from crawler.jobs.crawl import Crawl
+    from crawler.jobs.forget import forget
     from crawler.jobs.harvest import harvest
     from crawler.jobs.rescore import rescore
     from crawler.rows import CorpusRow, Row
     from crawler.standing.run import Run
 
-__all__ = ["CorpusRow", "Crawl", "Row", "Run", "State", "UserError", "audit", "harvest", "rescore"]
+__all__ = ["CorpusRow", "Crawl", "Row", "Run", "State", "UserError", "audit", "forget", "harvest", "rescore"]
 
 # Imported on first use, so that a command loads only what it needs.
 _HOMES = {
@@ -24,6 +25,7 @@ _HOMES = {
     "State": "classifier.state",
     "UserError": "classifier.errors",
     "audit": "crawler.jobs.audit",
+    "forget": "crawler.jobs.forget",
     "harvest": "crawler.jobs.harvest",
     "rescore": "crawler.jobs.rescore",
 }

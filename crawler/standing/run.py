@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from crawler.standing.standings import Standings
 
 _STATES = {state.value: state for state in State}
+_WITH_ENOUGH_TEXT = (State.SCORED, State.UNSUPPORTED_LANGUAGE)
 _UNLISTED = Listing("", "", "", "")
 
 
@@ -77,9 +78,8 @@ class Run:
 
     def documents(self, site: str) -> list[Document]:
         """The pages of the site's latest visit that had enough text, or else any text."""
-        visits = [visit for visit in reversed(self._history(site)) if visit.text]
-        full = (visit for visit in visits if visit.state in (State.SCORED, State.UNSUPPORTED_LANGUAGE))
-        return self.store.documents(next(full, visits[0]).text) if visits else []
+        visits = sorted(self._history(site)[::-1], key=lambda visit: visit.state not in _WITH_ENOUGH_TEXT)
+        return next(filter(None, (self.store.documents(visit.text) for visit in visits)), [])
 
     def corpus(self, threshold: float | None = None) -> Iterator[CorpusRow]:
         """Every visited site of a harvest, usable or not, with its text."""

@@ -69,6 +69,7 @@ class Reader:
         (problem,) = self._value("PRAGMA integrity_check(1)")
         sql = f"""SELECT 1 FROM visits v {VERDICT} LEFT JOIN targets t ON t.id = v.target
                 WHERE t.visit IS NULL OR v.text IS NOT NULL AND length(d.scores) IS NOT :size
+                    AND NOT EXISTS (SELECT 1 FROM texts WHERE id = v.text AND documents IS NULL AND parts IS NULL)
             UNION ALL SELECT 1 FROM targets t WHERE visit NOT IN (SELECT id FROM visits) AND visit NOT NULL LIMIT 1"""
         if problem != "ok" or self._value(sql, size=8 * len(self.card.labels)):
             cause = "visits or verdicts are missing" if problem == "ok" else problem.splitlines()[-1]

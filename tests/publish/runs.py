@@ -54,9 +54,9 @@ class Scripted:
 
     def _visit(self, db, site, outcome, hits=None, rank=None, links=(), body="Some words of the page.", **columns):
         (target,) = db.execute(
-            """INSERT INTO targets (site, host, hits, rank, status, listed_in) VALUES (?, ?, ?, ?, 3, 1)
-            ON CONFLICT DO UPDATE SET status = 3 RETURNING id""",
-            (*site, hits, rank),
+            """INSERT INTO targets (site, host, hits, rank, asked, status, listed_in) VALUES (?, ?, ?, ?, ?, 3, 1)
+            ON CONFLICT DO UPDATE SET asked = excluded.asked RETURNING id""",
+            (*site, hits, rank, START + self.day * 86_400),
         ).fetchone()
         scores = outcome if isinstance(outcome, tuple) else VERDICTS.get(outcome)
         text = None
