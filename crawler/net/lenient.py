@@ -1,13 +1,12 @@
 """Read the replies that browsers accept and aiohttp's C parser does not. It is slower, so it is the second try."""
 
-import asyncio
 import re
-from functools import partial
 from typing import Any
 
 import aiohttp
-from aiohttp.client_proto import ResponseHandler
 from aiohttp.http_parser import HttpResponseParserPy
+
+from crawler.net.connector import Handler
 
 HEADER_LIMITS: dict[str, Any] = {"max_line_size": 65536, "max_field_size": 65536, "max_headers": 512}
 _MAX_HEAD = 1 << 20
@@ -28,7 +27,7 @@ def tidied(head: bytes) -> bytes:
     return b"\r\n".join([status, *map(b": ".join, kept[-HEADER_LIMITS["max_headers"] + 2 :]), b"", b""])
 
 
-class _Handler(ResponseHandler):
+class LenientHandler(Handler):
     _head: bytes | None = None
 
     def set_response_params(self, **options: Any) -> None:
@@ -54,9 +53,3 @@ class _Handler(ResponseHandler):
             self._head, data = None, b"".join(body)
             super().data_received(tidied(head))
         super().data_received(data)
-
-
-def make_lenient(session: aiohttp.ClientSession) -> aiohttp.ClientSession:
-    assert session.connector
-    session.connector._factory = partial(_Handler, loop=asyncio.get_running_loop())  # type: ignore[assignment]
-    return session

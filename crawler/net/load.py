@@ -14,7 +14,7 @@ from crawler.settings import Settings
 BEAT = 0.1
 IDLE_LAG, BUSY_LAG, STALL = 0.012, 0.06, 0.25  # how late the event loop runs a timer
 SPARE_FILES = 48
-BYTES_PER_VISIT = 300_000  # most of it the buffer that uvloop gives each TLS connection
+BYTES_PER_VISIT = 150_000  # a TLS connection, and what it may receive before its reader is asked
 
 
 def _sockets_allowed() -> int:
@@ -57,8 +57,10 @@ class Load:
         """Whether so many replies crawl in that our own line is the likely cause."""
         return self._slow_share > 0.4 and self.limit > self._floor
 
-    def note_reply(self, seconds: float) -> None:
-        self._slow_share += 0.02 * ((seconds > self._timeout / 2) - self._slow_share)
+    def note_reply(self, wait: float, seconds: float) -> None:
+        """A full line delays the headers too. Prompt headers and then a drip are the site's own doing."""
+        has_crawled = seconds > self._timeout / 2 and wait > self._timeout / 10
+        self._slow_share += 0.02 * (has_crawled - self._slow_share)
 
     def caused_timeout(self, stalled_before: float) -> bool:
         return self.congested or self.stalled - stalled_before > self._timeout / 4

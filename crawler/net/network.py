@@ -7,6 +7,7 @@ from crawler.net.dns import Resolver
 from crawler.net.guard import Guard
 from crawler.net.http import Client
 from crawler.net.load import Load
+from crawler.net.memory import MemoryBudget
 from crawler.net.pacing import AddressBudgets, Pacer
 from crawler.net.urls import Url
 from crawler.settings import Settings
@@ -17,20 +18,25 @@ class Network:
         self.settings = settings
         self.guard = Guard(settings)
         self.resolver = Resolver(settings.dns)
-        self.client = Client(settings)
+        self.memory = MemoryBudget()
+        self.client = Client(settings, self.memory)
         self.budgets = AddressBudgets()
         self.load = Load(settings)
         self._pacer = Pacer()
 
     @property
     def held_up(self) -> bool:
-        """Whether more visits would only queue for --rate or for the resolver."""
-        return self._pacer.backlog > 1 or self.resolver.struggling
+        """Whether more visits would only queue for --rate, for the resolver or for memory."""
+        return self._pacer.backlog > 1 or self.resolver.struggling or self.memory.is_spent
 
-    async def locate(self, url: Url) -> list[str]:
+    async def close(self) -> None:
+        self.resolver.close()
+        await self.client.close()
+
+    async def locate(self, url: Url, ipv6_only: bool = False) -> list[str]:
         """The addresses at which the host may be contacted. Raises a FetchError."""
         host = url.host
-        addresses = [host.strip("[]")] if is_address(host) else await self.resolver.lookup(host)
+        addresses = [host.strip("[]")] if is_address(host) else await self.resolver.lookup(host, ipv6_only)
         return self.guard.permitted(host, addresses)
 
     async def pace(self, address: str) -> None:

@@ -1,13 +1,22 @@
 """What a request ends in: a reply, a failure that is the site's, or a pause that is ours."""
 
-import time
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 
 from msgspec import Struct
 
+from classifier.page import Page
 from classifier.state import State
+from crawler.net.robots import Rules
+
+
+class Cut(StrEnum):
+    """Why a body is incomplete."""
+
+    TIMED_OUT = "timed out"
+    BROKE_OFF = "broke off"
+    ABANDONED = "was not read to its end"  # we had enough, or it passed a limit
 
 
 class Reply(Struct, array_like=True, gc=False):
@@ -19,8 +28,13 @@ class Reply(Struct, array_like=True, gc=False):
     status_line: str
     headers: list[tuple[bytes, bytes]]
     fields: dict[bytes, bytes]  # the headers by lower-case name
-    body: bytes  # still in its content encoding
-    cut: str  # why the body is incomplete, if it is
+    wrong_certificate: bool = False  # it names neither this host nor its `www.` twin
+    wait: float = 0  # seconds until the headers came
+    size: int = 0  # of the body, as far as it was received
+    cut: Cut | None = None
+    body: bytes = b""  # only where it was asked for, and still in its content encoding
+    page: Page | None = None
+    rules: Rules | None = None  # of a robots.txt
 
     def header(self, name: bytes) -> str:
         return self.fields.get(name, b"").decode("latin-1")
@@ -38,14 +52,20 @@ class Reply(Struct, array_like=True, gc=False):
         return self.status in (408, 429) or self.status >= 500
 
     @property
+    def is_overloaded(self) -> bool:
+        """Whether the server says that it gets more requests than it wants."""
+        return self.status in (429, 503) and not self.is_challenge
+
+    @property
     def retry_after(self) -> float | None:
-        """Seconds to stay away, from either form of the header."""
+        """Seconds to stay away, from either form of the header. A date is read by the server's own clock."""
         value = self.header(b"retry-after").strip()
         if value.isdecimal():
             return float(value[:9])
         with suppress(ValueError, OverflowError):
             if date := parsedate_tz(value):
-                return max(0, mktime_tz(date) - time.time())
+                sent = parsedate_tz(self.header(b"date"))
+                return max(0, mktime_tz(date) - (mktime_tz(sent) if sent else self.time))
         return None
 
 
@@ -61,6 +81,20 @@ class Stage(IntEnum):
     ANSWERED = 6
 
 
+class Cause(IntEnum):
+    """The failures that decide what is tried next."""
+
+    OTHER = 0
+    TIMEOUT = 1
+    CONNECTION_REFUSED = 2
+    NO_ROUTE = 3
+    HANDSHAKE = 4  # it may work without verification and with older ciphers
+    BAD_SYNTAX = 5  # the fast parser rejected the reply, and the lenient one may not
+    DISCONNECTED = 6  # before any reply, as when the server has just timed out an idle connection
+    OUT_OF_TIME = 7  # the visit as a whole, which says nothing about this server
+    WRONG_CERTIFICATE = 8
+
+
 class Failure(Struct, frozen=True, array_like=True, tag=True):
     state: State
     reason: str
@@ -68,6 +102,7 @@ class Failure(Struct, frozen=True, array_like=True, tag=True):
     transient: bool = True  # worth asking again in the next crawl
     ip: str | None = None
     status: int | None = None
+    cause: Cause = Cause.OTHER
 
 
 class FetchError(Exception):

@@ -1,24 +1,22 @@
 """Goes to a URL as a browser would, but asks robots.txt before each hop."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from classifier.domains import bare, registered_domain
-from classifier.page import MAX_PAGE_BYTES, Page, is_adult_rating, read_page
-from classifier.page.content import unpacked
+from classifier.page import Page, is_adult_rating, refresh_target
 from classifier.state import State
-from crawler.net.http import TIMED_OUT
-from crawler.net.reply import Failure, FetchError, Reply, Stage
+from crawler.net.bodies import Enough
+from crawler.net.http import Request
+from crawler.net.reply import Cause, Failure, FetchError, Reply, Stage
+from crawler.net.robots import Rules
 from crawler.net.urls import Url
 from crawler.settings import Settings
 from crawler.store.records import Validators
-from crawler.visit.batching import Batches
 from crawler.visit.cookies import Cookies
 from crawler.visit.fetcher import Fetcher
-from crawler.visit.robots import MAX_ROBOTS_BYTES, Rules
 
 MAX_HOPS = 20
 MAX_ROBOTS_HOPS = 5
@@ -27,7 +25,6 @@ DOMAIN_MARKETS = frozenset(
     {"afternic.com", "atom.com", "brandbucket.com", "buydomains.com", "dan.com", "domainmarket.com", "dropcatch.com",
      "hugedomains.com", "sedo.com", "sedoparking.com", "squadhelp.com", "undeveloped.com"}
 )  # fmt: skip
-_REFRESH = re.compile(rb"\s*[01](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.I)
 _ALLOW_ALL = Rules()
 
 
@@ -41,10 +38,7 @@ class Landing:
     page: Page | None = None
     failure: Failure | None = None
     self_label: str | None = None
-
-
-def body_of(reply: Reply, cap: int = MAX_PAGE_BYTES) -> bytes:
-    return unpacked(reply.body, reply.header(b"content-encoding"), cap)
+    wrong_certificate: bool = False  # the first URL's origin answered under a certificate for other hosts
 
 
 def _dead_end(state: State, reason: str) -> FetchError:
@@ -52,18 +46,27 @@ def _dead_end(state: State, reason: str) -> FetchError:
 
 
 class Navigator:
-    def __init__(self, fetcher: Fetcher, settings: Settings, validators: Validators | None, parsing: Batches) -> None:
-        self._parsing = parsing
+    """`enough` says whether the start of a page will do. Without it, pages are read to their end."""
+
+    def __init__(
+        self, fetcher: Fetcher, settings: Settings, validators: Validators | None, enough: Enough | None = None
+    ) -> None:
         self._fetcher = fetcher
         self._settings = settings
         self._validators = validators
         self._cookies = Cookies()
         self._rules: dict[str, Rules] = {}
-        self._errors: dict[Url, Reply] = {}
+        self._wrong_certificates: set[str] = set()  # origins
+        self._refused: str | None = None  # the origin whose certificate must be its own
+        self.enough = enough
+        self.keep_raw = settings.keep_raw
 
-    async def go(self, url: Url, within: Callable[[Url], bool] | None = None) -> Landing:
+    async def go(
+        self, url: Url, within: Callable[[Url], bool] | None = None, *, refuse_wrong_certificate: bool = False
+    ) -> Landing:
         """Follow redirects and immediate refreshes to their end, or to the edge of `within`."""
         landing = Landing(url)
+        self._refused = url.origin if refuse_wrong_certificate else None
         try:
             while onward := await self._hop(landing):
                 if landing.hops.count(onward.href) == 2:  # coming back once, with a cookie, is no loop
@@ -80,18 +83,21 @@ class Navigator:
             landing.failure = error.failure
             if landing.hops and error.failure.state is State.NXDOMAIN:
                 landing.failure = replace(error.failure, state=State.UNREACHABLE)  # the listed name does exist
+        landing.wrong_certificate = url.origin in self._wrong_certificates
         return landing
 
     async def _hop(self, landing: Landing) -> Url | None:
         """Fetch the landing's URL, and return where it leads."""
         url = landing.url
-        rules = await self._rules_for(url)
-        if not rules.allows(url.href):
+        if url.origin not in self._rules:
+            self._rules[url.origin] = await self._read_robots(replace(url, path="/robots.txt"))
+        self._check_certificate(url)
+        rules = self._rules[url.origin]
+        if not rules.allows(url.path):
             raise _dead_end(State.ROBOTS_DENIED, f"robots.txt disallows {url.path[:100]}")
-        reply = self._errors.get(url) or await self._get(url, self._page_headers(url), True, rules.delay)
-        landing.reply = reply
-        if reply.status >= 400:
-            self._errors[url] = reply  # http and `www.` often lead back here
+        if self._fetcher.holds(url):
+            self._fetcher.memory.obey(rules.delay)
+        reply = landing.reply = await self._get(Request(url, self._page_headers(url), True, self.enough, self.keep_raw))
         if b"rating" in reply.fields and is_adult_rating(reply.header(b"rating")):
             landing.self_label = "adult"
         if reply.is_redirect:
@@ -99,18 +105,10 @@ class Navigator:
                 return url.join(reply.fields[b"location"])
             except ValueError as error:
                 raise _dead_end(State.HTTP_ERROR, f"its redirect cannot be followed: {error}") from None
-        await self._parsing.join()
-        links = self._settings.pages > 1 or bool(self._settings.follow)
-        page = landing.page = read_page(body_of(reply), reply.header(b"content-type"), reply.url, links=links)
+        page = landing.page = reply.page
+        assert page
         landing.self_label = landing.self_label or page.self_label
-        return self._refresh(url, reply, page)
-
-    def _refresh(self, url: Url, reply: Reply, page: Page) -> Url | None:
-        header = _REFRESH.match(reply.fields.get(b"refresh", b""))
-        if reply.status >= 300 or reply.is_challenge or page.state is State.CHALLENGE:
-            return None
-        onward = resolved(url, page, header[1] if header else page.refresh) if header or page.refresh else None
-        return onward if onward != url else None
+        return _refresh(url, reply, page)
 
     def _page_headers(self, url: Url) -> dict[str, str]:
         headers = {"Connection": "close"} if self._settings.pages == 1 else {}
@@ -119,31 +117,34 @@ class Navigator:
             headers |= {name: value for name, value in conditions.items() if value}
         return headers
 
-    async def _get(self, url: Url, headers: dict[str, str], is_page: bool, delay: float = 0) -> Reply:
-        if cookies := self._cookies.header(url.host):
-            headers["Cookie"] = cookies
-        reply = await self._fetcher.get(url, headers, is_page=is_page, delay=delay)
-        self._cookies.keep(url.host, reply)
+    async def _get(self, request: Request) -> Reply:
+        url = request.url
+        if cookies := self._cookies.header(url):
+            request.headers["Cookie"] = cookies
+        reply = await self._fetcher.get(request)
+        if reply.wrong_certificate:
+            self._wrong_certificates.add(url.origin)
+            self._check_certificate(url, reply.ip)
+        self._cookies.keep(url, reply)
         if self._settings.proxy and (failure := _proxy_failure(reply)):
             raise FetchError(failure)
         return reply
 
-    async def _rules_for(self, url: Url) -> Rules:
-        origin = url.origin
-        if origin not in self._rules:
-            self._rules[origin] = await self._read_robots(replace(url, path="/robots.txt"))
-        return self._rules[origin]
+    def _check_certificate(self, url: Url, ip: str | None = None) -> None:
+        if self._refused in self._wrong_certificates and self._refused == url.origin:
+            reason = "https answers only under another site's certificate"
+            raise FetchError(Failure(State.UNREACHABLE, reason, Stage.TLS, ip=ip, cause=Cause.WRONG_CERTIFICATE))
 
     async def _read_robots(self, first: Url) -> Rules:
         """RFC 9309: a file that is missing allows everything, and one that the server fails to give allows nothing."""
         chain = [first]
-        reply = await self._get(first, {}, False)
+        reply = await self._get(Request(first, {}, False))
         while reply.is_redirect and len(chain) <= MAX_ROBOTS_HOPS:
             try:
                 chain.append(chain[-1].join(reply.fields[b"location"]))
                 if _is_sale(first, chain[-1]):
                     break
-                reply = await self._get(chain[-1], {}, False)
+                reply = await self._get(Request(chain[-1], {}, False))
             except ValueError:
                 break
             except FetchError as error:
@@ -154,13 +155,17 @@ class Navigator:
             raise FetchError(failure)
         for url in filter(self._fetcher.holds, chain):
             if url.path == first.path and not reply.is_redirect:
-                self._fetcher.memory.robots[url.href] = reply
-        if not 200 <= reply.status < 300:
-            return _ALLOW_ALL
-        rules = Rules(body_of(reply, MAX_ROBOTS_BYTES))
-        if self._fetcher.holds(first):
-            self._fetcher.memory.delay = max(self._fetcher.memory.delay, rules.delay)
-        return rules
+                self._fetcher.memory.keep_robots(url.href, reply, url.origin in self._wrong_certificates)
+        return reply.rules or _ALLOW_ALL
+
+
+def _refresh(url: Url, reply: Reply, page: Page) -> Url | None:
+    if reply.status >= 300 or reply.is_challenge or page.state is State.CHALLENGE:
+        return None
+    header = b"refresh" in reply.fields and refresh_target(reply.header(b"refresh"), page.state is State.SCORED)
+    target = header.encode("latin-1") if header else page.refresh
+    onward = resolved(url, page, target) if target else None
+    return onward if onward != url else None
 
 
 def resolved(url: Url, page: Page, reference: str | bytes | None) -> Url | None:
@@ -185,8 +190,8 @@ def _robots_failure(reply: Reply) -> Failure | None:
         state, reason = State.UNREACHABLE, f"a gateway answered {reply.status} for robots.txt"
     elif reply.is_busy:
         state, reason = State.ROBOTS_DENIED, f"robots.txt gave status {reply.status}, which forbids crawling for now"
-    elif reply.status < 300 and reply.cut == TIMED_OUT:
-        state, reason = State.UNREACHABLE, "robots.txt timed out"
+    elif 200 <= reply.status < 300 and reply.rules is None:
+        state, reason = State.UNREACHABLE, f"robots.txt {reply.cut}"
     else:
         return None
     return Failure(state, reason, Stage.ANSWERED, ip=reply.ip, status=reply.status)

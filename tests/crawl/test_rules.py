@@ -11,7 +11,7 @@ from crawler.settings import Settings
 from crawler.sites import parse_site
 from crawler.store.layout import Offsite
 from crawler.visit.findings import offsite
-from crawler.visit.robots import Rules
+from crawler.net.robots import Rules
 from tests.support import shared
 
 
@@ -60,7 +60,7 @@ def test_not_a_site(typed):
 def test_non_public_addresses_are_refused(address):
     with pytest.raises(FetchError) as refusal:
         Guard(Settings()).permitted("a.test", [address])
-    assert refusal.value.miss.state == "refused_address"
+    assert refusal.value.failure.state == "refused_address"
 
 
 def test_a_name_with_both_kinds_of_address_keeps_the_permitted_ones_unless_a_proxy_would_choose():
@@ -72,7 +72,7 @@ def test_a_name_with_both_kinds_of_address_keeps_the_permitted_ones_unless_a_pro
 
 @pytest.mark.parametrize(("agent", "allowed"), [("BayesCrawl/2.0", False), ("bayes", True), ("bayescrawler", True)])
 def test_robots_match_the_whole_product_token(agent, allowed):
-    assert Rules(f"User-agent: {agent}\rDisallow: /".encode()).allows("http://a.test/") is allowed
+    assert Rules.parse(f"User-agent: {agent}\rDisallow: /".encode()).allows("/") is allowed
 
 
 @pytest.mark.parametrize(
@@ -89,6 +89,10 @@ def test_what_counts_as_another_site(listed, reached, expected):
     assert offsite(listed, reached) is expected
 
 
+def path_of(url):
+    return "/" + url.partition("//")[2].partition("/")[2]
+
+
 def test_robots_conformance():
     """The exceptions are those that docs/crawling.md names."""
     cases = json.loads(shared("data/conformance/robots-cases.json").read_text())
@@ -96,7 +100,8 @@ def test_robots_conformance():
     wrong = [
         case
         for case in standard
-        if Rules(base64.b64decode(case["robotstxt_b64"]), case["useragent"]).allows(case["url"]) != case["allowed"]
+        if Rules.parse(base64.b64decode(case["robotstxt_b64"]), case["useragent"]).allows(path_of(case["url"]))
+        != case["allowed"]
     ]
     itself = [case for case in wrong if case["url"].endswith("/robots.txt")]
     escapes = [case for case in wrong if "non-ascii-paths" in case["file"]]
