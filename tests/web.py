@@ -94,7 +94,7 @@ class Web(Loopback):
         return ["--dns", self.dns, "--proxy", self.proxy, "--allow-net", NETWORK, "--timeout", "10"]
 
     def add(self, host, routes=None, tls=None):
-        """`tls` is "trusted", "untrusted", or None for a site without https."""
+        """`tls` is "trusted", "untrusted", a context from `web.certificate`, or None for a site without https."""
         routes = page() if routes is None else routes
         self.sites[host] = routes if isinstance(routes, dict) else {"/": routes}
         if tls:
@@ -110,6 +110,12 @@ class Web(Loopback):
             await self._answer(await reader.readuntil(b"\r\n\r\n"), scheme, writer)
 
         return f"{scheme}://{host}:{self.serve(handler, own_address(host), ssl=context)}/"
+
+    def certificate(self, *names, trusted=True, **options):
+        """A server's TLS context. The options are those of trustme's `issue_cert`."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        (self.authority if trusted else trustme.CA()).issue_cert(*names, **options).configure_cert(context)
+        return context
 
     def paths(self, host):
         return [request.path for request in self.requests if request.host == host]
@@ -138,9 +144,7 @@ class Web(Loopback):
         return self.zone(name)
 
     def _context(self, host, tls):
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        (self.authority if tls == "trusted" else trustme.CA()).issue_cert(host).configure_cert(context)
-        return context
+        return self.certificate(host, trusted=tls == "trusted") if isinstance(tls, str) else tls
 
     async def _as_proxy(self, reader, writer):
         head = await reader.readuntil(b"\r\n\r\n")

@@ -9,15 +9,17 @@ import struct
 import threading
 import zlib
 from collections.abc import Awaitable, Callable, Coroutine
+from ipaddress import ip_address
 from typing import Any, Self, TypeVar
 
 import uvloop
 
 NETWORK = "127.64.0.0/10"
 NXDOMAIN, SERVFAIL, REFUSED = 3, 2, 5
+_RECORD_TYPES = {4: 1, 6: 28}
 T = TypeVar("T")
 
-Zone = Callable[[str], str | int | None]  # an IPv4 address, a response code, or None for silence
+Zone = Callable[[str], str | int | None]  # addresses with spaces between, a response code, or None for silence
 Handler = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 
@@ -40,11 +42,12 @@ class _NameServer(asyncio.DatagramProtocol):
         found = self._zone(".".join(labels).lower())
         if found is None:
             return
-        code, record = (found, b"") if isinstance(found, int) else (0, b"")
-        if isinstance(found, str) and query[end + 1 : end + 3] == b"\0\1":
-            record = struct.pack("!HHHIH4s", 0xC00C, 1, 1, 0, 4, socket.inet_aton(found))
-        counts = struct.pack("!5H", 0x8180 | code, 1, bool(record), 0, 0)
-        self._transport.sendto(query[:2] + counts + query[12 : end + 5] + record, peer)
+        code, addresses = (found, []) if isinstance(found, int) else (0, found.split())
+        kind = query[end + 2]
+        packed = [address.packed for address in map(ip_address, addresses) if _RECORD_TYPES[address.version] == kind]
+        records = b"".join(struct.pack("!HHHIH", 0xC00C, kind, 1, 0, len(data)) + data for data in packed)
+        counts = struct.pack("!5H", 0x8180 | code, 1, len(packed), 0, 0)
+        self._transport.sendto(query[:2] + counts + query[12 : end + 5] + records, peer)
 
 
 class Loopback:

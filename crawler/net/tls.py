@@ -55,7 +55,7 @@ class TlsTransport(asyncio.BufferedProtocol, asyncio.Transport):
 
     def __init__(self, context: ssl.SSLContext, host: str, protocol: asyncio.Protocol, buffer: memoryview) -> None:
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
-        self._tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=host)
+        self._tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=host.encode())  # no IDNA
         self._protocol: asyncio.Protocol | None = protocol
         self._buffer = buffer
         self._is_open = self._has_ended = False

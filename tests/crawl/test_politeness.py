@@ -58,10 +58,16 @@ def test_every_host_on_a_crowded_address_gets_its_turn(web):
 
 
 def test_the_rate_holds_for_all_workers_together(web):
-    urls = [web.direct(f"site-{n}.test") for n in range(20)]
+    """Measured from the first lookup, which precedes every request, so that a late request gives no slack."""
+
+    def zone(name):
+        lookups.append(time.monotonic())
+        return web.default_zone(name)
+
+    urls, lookups, web.zone = [web.direct(f"site-{n}.test") for n in range(20)], [], zone
     assert states(web, urls, rate=10, proxy=None) == ["scored"] * 20
-    times = [request.time for request in web.requests]
-    assert max(times) - min(times) >= (len(times) - 8) / 10
+    times = sorted(request.time for request in web.requests)
+    assert all(sent <= 2 + 10 * (at - lookups[0]) for sent, at in enumerate(times, 1))  # each worker's first is free
 
 
 def test_a_dropped_connection_is_retried_after_the_delay(web):
