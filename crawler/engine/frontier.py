@@ -27,7 +27,7 @@ class Frontier:
         self._busy: set[str] = set()
         self._resting: list[tuple[float, str]] = []
         self._queued: dict[str, deque[int]] = {}
-        self._memories: OrderedDict[str, bytes] = OrderedDict()
+        self._memories: OrderedDict[str, tuple[bytes, float]] = OrderedDict()
         self._paused: list[PausedTarget] = []
 
     def __len__(self) -> int:
@@ -49,7 +49,7 @@ class Frontier:
         """Take back a job's host, and the target itself if it has paused."""
         job = self._out.pop(outcome.id)
         if outcome.memory:
-            self._memories[job.host] = outcome.memory
+            self._memories[job.host] = outcome.memory, time.monotonic()
         heapq.heappush(self._resting, (time.monotonic() + outcome.rest, job.host))
         if paused := outcome.paused:
             self._paused.append(PausedTarget(job.id, time.time() + paused.seconds, paused.fetch_log, paused.host))
@@ -89,9 +89,10 @@ class Frontier:
 
     def _job(self, target: Pending) -> Job:
         host = bare(target.host)
+        memory, received = self._memories.pop(host, (None, 0))
         job = self._out[target.id] = Job(
             target.id, target.site, host, target.depth, target.root, target.validators, target.fetch_log,
-            self._memories.pop(host, None), target.logged,
+            memory, target.logged, time.monotonic() - received,
         )  # fmt: skip
         return job
 
@@ -107,7 +108,7 @@ class Frontier:
             else:
                 self._busy.discard(host)
         for _ in range(len(self._memories) - len(self._resting) - len(next_up) - REMEMBERED_HOSTS):
-            host, memory = self._memories.popitem(last=False)
+            host, kept = self._memories.popitem(last=False)
             if host in self._busy:
-                self._memories[host] = memory
+                self._memories[host] = kept
         return next_up

@@ -17,6 +17,7 @@ class Job(Struct, array_like=True, gc=False):
     fetch_log: bytes | None = None  # of a paused visit
     memory: bytes | None = None  # of the host
     logged: bool = False
+    memory_age: float = 0  # seconds since the coordinator received it
 
 
 class Paused(Struct, frozen=True, array_like=True, gc=False):

@@ -19,7 +19,6 @@ from crawler.engine.messages import Job, Order, Outcome, Paused, Report, Setup
 from crawler.net.network import Network
 from crawler.net.reply import Pause
 from crawler.rows import Exchange
-from crawler.visit.batching import Batches
 from crawler.visit.fetcher import Fetcher, FetchLog
 from crawler.visit.findings import Findings
 from crawler.visit.host import HostMemory
@@ -27,7 +26,7 @@ from crawler.visit.navigator import Navigator
 from crawler.visit.scoring import Scoring, score
 from crawler.visit.site import visit_site
 
-_order, _fetch_log, _memory = Decoder(Order).decode, Decoder(FetchLog).decode, Decoder(HostMemory).decode
+_order, _fetch_log = Decoder(Order).decode, Decoder(FetchLog).decode
 
 
 class Worker:
@@ -36,7 +35,6 @@ class Worker:
         self._scorer = Scorer(Model.from_bytes(setup.model))
         score(self._scorer, [read_page(b"<p>Compiled before any request is timed.").document])
         self._network = Network(setup.settings)
-        self._parsing = Batches()
         self._queue: deque[Job] = deque()
         self._running: set[asyncio.Task[None]] = set()
         self._outcomes: list[Outcome] = []
@@ -73,25 +71,28 @@ class Worker:
         self._running.discard(asyncio.current_task())
 
     async def _outcome(self, job: Job) -> Outcome:
-        memory = _memory(job.memory) if job.memory else HostMemory()
+        memory = HostMemory.unpack(job.memory, job.memory_age)
         fetch_log = _fetch_log(job.fetch_log) if job.fetch_log else FetchLog()
         found, paused = None, None
         try:
-            found = await self._visit(job, Fetcher(self._network, job.host, memory, fetch_log))
+            with Fetcher(self._network, job.host, memory, fetch_log) as fetcher:
+                found = await self._visit(job, fetcher)
         except Pause as pause:
             paused = Paused(pause.host, pause.seconds, encode(fetch_log))
         except Exception as error:  # the web holds shapes that no library foresaw, and one must not end a crawl
             reason = ascii(f"reading it raised {error!r}")[1:-1][:300]
             found = Findings.of_failure(State.TOO_COMPLEX, reason, transient=True)
-        return Outcome(job.id, found, paused, encode(memory) if memory.last_request else None, memory.rest)
+        return Outcome(job.id, found, paused, memory.pack(), memory.rest)
 
     async def _visit(self, job: Job, fetcher: Fetcher) -> Findings:
-        navigator = Navigator(fetcher, self._settings, job.validators, self._parsing)
+        scoring = Scoring(self._scorer)
+        enough = scoring.is_settled if self._settings.stops_early else None
+        navigator = Navigator(fetcher, self._settings, job.validators, enough)
         if job.root:
             from crawler.visit.category import visit_category  # an audit starts sooner without the directory's readers
 
             return await visit_category(job.site, job.depth, job.root, navigator)
-        found = await visit_site(job.site, job.validators, navigator, Scoring(self._scorer), self._settings)
+        found = await visit_site(job.site, job.validators, navigator, scoring, self._settings)
         if found.record.row.state is State.NXDOMAIN:
             found.record.row.behind_list = await self._network.resolver.applies_our_list()
         if self._settings.keep_raw and (exchanges := _exchanges(fetcher.fetch_log)):
@@ -103,7 +104,6 @@ def _exchanges(fetch_log: FetchLog) -> list[Exchange]:
     return [
         Exchange(reply.url, reply.ip, reply.time, reply.status_line, reply.headers, reply.body, bool(reply.cut))
         for reply in fetch_log.replies()
-        if not reply.url.endswith("/robots.txt")
     ]
 
 

@@ -1,12 +1,14 @@
 """A visit to one of a directory's category pages."""
 
+from classifier.page import MAX_PAGE_BYTES
+from classifier.page.content import unpacked
 from classifier.state import State
 from crawler.net.urls import Url
 from crawler.sources.categories import levels_of
 from crawler.sources.listings import UnknownLayout, read_category, within
 from crawler.store.records import VisitRecord
 from crawler.visit.findings import Findings, recorded
-from crawler.visit.navigator import Navigator, body_of
+from crawler.visit.navigator import Navigator
 
 
 async def visit_category(site: str, depth: int, root: str, navigator: Navigator) -> Findings:
@@ -17,6 +19,7 @@ async def visit_category(site: str, depth: int, root: str, navigator: Navigator)
         return within(url.origin + onward.path, root)
 
     # The root may have moved anywhere. Below it, a redirect into another branch must not bring that branch's sites.
+    navigator.keep_raw = True
     landing = await navigator.go(url, in_branch if depth else None)
     visit = recorded(url.host, landing)
     found, reply = Findings(VisitRecord(visit)), landing.reply
@@ -26,10 +29,11 @@ async def visit_category(site: str, depth: int, root: str, navigator: Navigator)
         visit.state, visit.reason, visit.transient = State.UNREACHABLE, f"the page {reply.cut}", True
         return found
     branch = reply.url if not depth else landing.url.origin + Url.parse(root).path
+    body = unpacked(reply.body, reply.header(b"content-encoding"), MAX_PAGE_BYTES)
     try:
-        page = read_category(body_of(reply), reply.header(b"content-type"), reply.url, branch)
+        page = read_category(body, reply.header(b"content-type"), reply.url, branch)
     except UnknownLayout as error:
-        visit.state = State.NOT_HTML if reply.body.strip() else State.CHALLENGE
+        visit.state = State.NOT_HTML if body.strip() else State.CHALLENGE
         visit.reason, visit.transient = str(error), True
     else:
         visit.state, visit.reason, visit.transient = State.SCORED, None, False

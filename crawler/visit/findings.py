@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from classifier.domains import bare, registered_domain
 from classifier.state import State
-from crawler.net.http import TIMED_OUT
-from crawler.net.reply import Failure, Reply, Stage
+from crawler.net.reply import Cut, Failure, Reply, Stage
 from crawler.sites import Entry
 from crawler.standing.names import protection
 from crawler.store.layout import Offsite
@@ -46,7 +45,7 @@ def failure_of(landing: Landing) -> Failure | None:
     elif not 200 <= reply.status < 300:
         state, reason = State.HTTP_ERROR, f"status {reply.status} {_PHRASES.get(reply.status, '')}".strip()
         transient = reply.is_busy
-    elif reply.cut and page.state is not State.SCORED and (reply.cut == TIMED_OUT or not reply.body):
+    elif reply.cut and page.state is not State.SCORED and (reply.cut is Cut.TIMED_OUT or not reply.size):
         state, reason, transient = State.UNREACHABLE, f"the page {reply.cut} before it said anything", True
     elif page.state in (State.SCORED, State.THIN):
         return None

@@ -86,10 +86,9 @@ async def test_a_server_that_resets_a_modern_handshake_gets_the_permissive_one(w
     web.add("old.test")
     with socket.create_server((own_address("old.test"), 0)) as listener:
         listener.settimeout(30)
-        serving = asyncio.create_task(asyncio.to_thread(lambda: [serve_one() for _ in range(3)]))
-        landing = await go(f"https://old.test:{listener.getsockname()[1]}/")
-        assert landing.page.state == "scored"
-        await serving
+        serving = asyncio.to_thread(lambda: [serve_one() for _ in range(3)])
+        landing, _ = await asyncio.gather(go(f"https://old.test:{listener.getsockname()[1]}/"), serving)
+    assert landing.page.state == "scored"
 
 
 @pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
