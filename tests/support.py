@@ -42,3 +42,8 @@ def shared(path):
 
 def program(name):
     return shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin:/sbin") or lacking(name)
+
+
+def without_root_powers():
+    """What to put before a command so that file permissions hold for it, even under root."""
+    return [program("setpriv"), "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []

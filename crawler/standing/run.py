@@ -78,7 +78,8 @@ class Run:
 
     def documents(self, site: str) -> list[Document]:
         """The pages of the site's latest visit that had enough text, or else any text."""
-        visits = sorted(self._history(site)[::-1], key=lambda visit: visit.state not in _WITH_ENOUGH_TEXT)
+        visits = self._history(site)[::-1]
+        visits.sort(key=lambda visit: visit.state not in _WITH_ENOUGH_TEXT)
         return next(filter(None, (self.store.documents(visit.text) for visit in visits)), [])
 
     def corpus(self, threshold: float | None = None) -> Iterator[CorpusRow]:
