@@ -2,14 +2,16 @@
 
 from msgspec.structs import replace
 
-from classifier.domains import is_address
+from classifier.domains import bare, is_address
+from classifier.document import Document
 from classifier.state import State
-from crawler.net.reply import Stage
+from crawler.net.reply import Cause, Failure, Stage
 from crawler.net.urls import Url
-from crawler.visit.findings import failure_of
+from crawler.visit.findings import failure_of, offsite
 from crawler.visit.navigator import Landing, Navigator
 
 _SPEAKS_TO_US = (401, 403, 429, 451, 503)
+_TELLING_NAME = 8  # letters; a shorter one may be any word of a title
 
 
 def openings(site: str) -> list[Url]:
@@ -29,17 +31,39 @@ async def find_home(navigator: Navigator, ways_in: list[Url]) -> Landing:
     for url in ways_in:
         if url.host != ways_in[0].host and any(landing.page and not failure_of(landing) for landing in tried):
             break
-        landing = await navigator.go(url)
+        landing = _if_own(await navigator.go(url, refuse_wrong_certificate=True), url)
         if _settles(landing):
             return landing if landing.page or not any(other.page for other in tried) else max(tried, key=_progress)
         tried.append(landing)
-    return max(tried, key=_progress)
+    best = max(tried, key=_progress)
+    if best.failure and best.failure.cause is Cause.WRONG_CERTIFICATE and not best.hops:
+        return _if_own(await navigator.go(best.url), best.url)
+    return best
+
+
+def _if_own(landing: Landing, start: Url) -> Landing:
+    """A server that lacks a site's certificate often serves a neighbour's site, so such a page must name this one."""
+    reply, page = landing.reply, landing.page
+    if not (landing.wrong_certificate and reply) or reply.status == 304:
+        return landing
+    has_come_home = not reply.wrong_certificate and not offsite(start.host, landing.url.host)
+    if has_come_home or (page and _names(page.document, landing.url.host if reply.wrong_certificate else start.host)):
+        return landing
+    reason = "https answers under another site's certificate, with a page that may be that site's"
+    failure = Failure(State.UNREACHABLE, reason, Stage.TLS, transient=False, ip=reply.ip)
+    return Landing(start, failure=failure)
+
+
+def _names(document: Document, host: str) -> bool:
+    name = bare(host).partition(".")[0].replace("-", "")
+    in_title = len(name) >= _TELLING_NAME and name in "".join(filter(str.isalnum, document.title.lower()))
+    return in_title or bare(host) in document.text.lower()
 
 
 def _settles(landing: Landing) -> bool:
     reply, page, failure = landing.reply, landing.page, failure_of(landing)
     if reply and page and reply.tls_valid is False and page.state in (State.THIN, State.PARKED):
-        return False  # under someone else's certificate, this is likely the hosting company's page
+        return False  # under a certificate that nobody vouches for, this is likely the hosting company's page
     if page and page.is_default:
         return False  # the site is often set up for `www.` alone
     if failure is None or (reply and reply.status in (304, *_SPEAKS_TO_US)):

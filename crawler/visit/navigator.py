@@ -38,7 +38,7 @@ class Landing:
     page: Page | None = None
     failure: Failure | None = None
     self_label: str | None = None
-    wrong_certificate: bool = False  # the first URL's origin answered under a certificate for other hosts
+    wrong_certificate: bool = False  # some origin on the way answered under a certificate for other hosts
 
 
 def _dead_end(state: State, reason: str) -> FetchError:
@@ -83,7 +83,8 @@ class Navigator:
             landing.failure = error.failure
             if landing.hops and error.failure.state is State.NXDOMAIN:
                 landing.failure = replace(error.failure, state=State.UNREACHABLE)  # the listed name does exist
-        landing.wrong_certificate = url.origin in self._wrong_certificates
+        way = (*landing.hops, landing.url.href)
+        landing.wrong_certificate = any(hop.startswith(f"{at}/") for at in self._wrong_certificates for hop in way)
         return landing
 
     async def _hop(self, landing: Landing) -> Url | None:
