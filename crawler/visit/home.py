@@ -35,10 +35,10 @@ async def find_home(navigator: Navigator, ways_in: list[Url]) -> Landing:
         if _settles(landing):
             return landing if landing.page or not any(other.page for other in tried) else max(tried, key=_progress)
         tried.append(landing)
-    best = max(tried, key=_progress)
-    if best.failure and best.failure.cause is Cause.WRONG_CERTIFICATE and not best.hops:
-        return _if_own(await navigator.go(best.url), best.url)
-    return best
+    refused = [each.url for each in tried if each.failure and each.failure.cause is Cause.WRONG_CERTIFICATE]
+    if refused and not any(each.reply or each.hops for each in tried):
+        return _if_own(await navigator.go(refused[0]), refused[0])
+    return max(tried, key=_progress)
 
 
 def _if_own(landing: Landing, start: Url) -> Landing:
