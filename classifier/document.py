@@ -1,10 +1,20 @@
 """A page's text by zone: what is scored, stored and trained on."""
 
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
+
+# Stricter than for bytes from a server: prose that only names a tag, as in "use <script> here", stays text.
+_HTML = re.compile(
+    r"\A[\s\ufeff]*<(?:[!?]|[a-z][a-z0-9-]*(?:/?>|\s[^<>]*=))"
+    r"|</(?:a|body|div|h\d|html|li|p|script|span|td|title)>|<br ?/?>",
+    re.IGNORECASE,
+)
 
 
 class Zone(IntEnum):
@@ -60,10 +70,37 @@ class Markup(Struct, frozen=True):
     content_type: str = ""
 
 
+def content_of(page: str | bytes) -> Document | Markup:
+    """What a program passed as a page: bytes as a server sent them, HTML that is already decoded, or plain text."""
+    if isinstance(page, bytes):
+        return Markup(page)
+    is_html = "<" in page and _HTML.search(page)
+    return Markup(page.encode(errors="replace"), "text/html; charset=utf-8") if is_html else Document(page)
+
+
+def plain_label(label: str) -> str:
+    """The one spelling under which a label is learnt."""
+    return " ".join(unicodedata.normalize("NFKC", label).split()).lower()
+
+
 class Example(Struct, frozen=True):
-    """One input to train on or to classify. Files and markup are parsed by whichever core takes them."""
+    """One input to train on or to classify. Files and markup are parsed by whichever core takes them.
+
+    `content` may also be given as `str` or `bytes`, and `labels` as one label or any collection.
+    """
 
     content: Document | Markup | Path
     labels: tuple[str, ...] = ()
     url: str = ""
     source: str = ""  # where it came from, for output and messages
+    split: str = ""  # in a harvest: train, dev or test
+    site: str = ""  # in a harvest: the name by which a correction finds it, which a redirect does not change
+
+    def __post_init__(self) -> None:
+        content: object = self.content
+        labels: object = self.labels
+        if isinstance(content, str | bytes):
+            force_setattr(self, "content", content_of(content))
+        if not isinstance(labels, tuple):
+            is_several = isinstance(labels, Iterable) and not isinstance(labels, str | bytes)
+            force_setattr(self, "labels", tuple(self.labels) if is_several else (labels,))

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from classifier.corpus.read import document_of
-from classifier.document import Document, Example, Markup
+from classifier.document import Document, Example, content_of, plain_label
 from classifier.errors import UserError
 from classifier.model.scorer import Scorers, Verdict
 from classifier.model.tokens import Array
@@ -16,7 +17,7 @@ from classifier.model.weights import Model
 from classifier.parallel import in_order
 from classifier.training import Trainer
 
-Input = str | bytes | Path | Document | Example  # plain text, HTML, a file, or what is already read
+Input = str | bytes | Path | Document | Example  # plain text or HTML, a file, or what is already read
 _PARAMETERS = ("method", "threshold", "false_positive_rate", "top_k", "n_jobs")
 _MISSING: Any = object()
 
@@ -25,10 +26,8 @@ def _example(item: Input, labels: tuple[str, ...] = ()) -> Example:
     if isinstance(item, Example):
         return Example(item.content, labels, item.url, item.source)
     if not isinstance(item, str | bytes | Path | Document):
-        raise UserError(f"Each item of X is text, HTML as bytes, a Path, a Document or an Example, not {item!r:.60}.")
-    return Example(
-        Document(item) if isinstance(item, str) else Markup(item) if isinstance(item, bytes) else item, labels
-    )
+        raise UserError(f"Each item of X is text, HTML, a Path, a Document or an Example, not {item!r:.60}.")
+    return Example(content_of(item) if isinstance(item, str | bytes) else item, labels)
 
 
 def _items(pages: Iterable[Input]) -> Iterable[Input]:
@@ -53,7 +52,7 @@ class PageClassifier:
         self.top_k, self.n_jobs = top_k, n_jobs
         self._trainer: Trainer | None = None
         self._model: Model | None = None
-        self._classes: dict[str, Any] = {}  # by the name that the model has for each
+        self._classes: dict[str, Any] = {}  # by the name that the model has for each; the first spelling stands
 
     def __repr__(self) -> str:
         return f"PageClassifier(method={self.method!r})"
@@ -88,10 +87,11 @@ class PageClassifier:
     def verdicts(self, X: Iterable[Input]) -> Iterator[Verdict]:
         """With the evidence, and with no label where the model is unsure."""
         scorers = Scorers(self.model_, self.top_k)
-        return in_order(lambda item: scorers.scorer.score(document_of(_example(item))), _items(X), self._workers)
+        found = in_order(lambda item: scorers.scorer.score(document_of(_example(item))), _items(X), self._workers)
+        return map(self._as_given, found)
 
     def predict_proba(self, X: Iterable[Input]) -> Array:
-        labels = sorted(self.model_.labels, key=self._classes.__getitem__)
+        labels = [str(one) for one in sorted(self._classes[label] for label in self.model_.labels)]
         return np.array([[one.scores[label] for label in labels] for one in self.verdicts(X)]).reshape(-1, len(labels))
 
     def predict(self, X: Iterable[Input]) -> Array:
@@ -99,7 +99,8 @@ class PageClassifier:
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
     def score(self, X: Iterable[Input], y: Iterable[Any]) -> float:
-        return float(np.mean([guess == label for guess, label in zip(self.predict(X), y, strict=True)]))
+        truth = (self._classes.get(plain_label(str(label)), label) for label in y)
+        return float(np.mean([guess == label for guess, label in zip(self.predict(X), truth, strict=True)]))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _PARAMETERS}
@@ -126,12 +127,19 @@ class PageClassifier:
     def _workers(self) -> int | None:
         return self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
 
+    def _as_given(self, verdict: Verdict) -> Verdict:
+        labels = [str(self._classes[label]) for label in verdict.labels]
+        scores = {str(self._classes[label]): score for label, score in verdict.scores.items()}
+        return replace(verdict, label=labels[0] if labels else None, labels=labels, scores=scores)
+
     def _examples(self, X: Iterable[Any], y: Iterable[Any]) -> Iterator[Example]:
         for item, target in zip_longest(_items(X), y, fillvalue=_MISSING):
             if item is _MISSING or target is _MISSING:
                 raise UserError("X and y differ in length.")
-            labels = {str(one): one for one in (target if isinstance(target, list | tuple | set) else [target])}
+            labels = {
+                plain_label(str(one)): one for one in (target if isinstance(target, list | tuple | set) else [target])
+            }
             if any(one is None or one != one for one in labels.values()):  # NaN is how pandas spells an empty cell
                 raise UserError("y has an empty label.")
-            self._classes |= labels
+            self._classes = labels | self._classes
             yield _example(item, tuple(labels))

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import msgspec
 
-from classifier.document import Document, Example
+from classifier.document import Document, Example, Markup, content_of
 from classifier.errors import UserError
 from classifier.files import table
 
 Record = dict[str, str]
 
-_COLUMNS = ("label", "text", "file", "url", "given_label", "given_labels", "usable")
+_COLUMNS = ("label", "text", "file", "url", "given_label", "given_labels", "usable", "split", "site")
 _VERDICT_COLUMNS = {"state", "confidence", "evidence", "model"}
 LIST_SEPARATOR = " | "  # between a list's items in a CSV cell
 FORMULA_STARTS = frozenset("=+-@\t\r\n＝＋－＠")  # a CSV cell that starts so is written with an apostrophe before it
@@ -34,6 +34,7 @@ def table_examples(source: Path | str, name: str, folder: Path, labelled: bool) 
             tuple(dict.fromkeys(spellings.setdefault(label.casefold(), label) for label in labels)),
             record.get("url", ""),
             str(content) if isinstance(content, Path) else f"{name}:{number}",
+            *(record.get(column, "") for column in ("split", "site") if _is_export(record)),
         )
 
 
@@ -46,10 +47,10 @@ def _is_export(record: Record) -> bool:
     return "usable" in record and "given_label" in record
 
 
-def _content(record: Record, folder: Path, place: str, labelled: bool) -> Document | Path:
+def _content(record: Record, folder: Path, place: str, labelled: bool) -> Document | Markup | Path:
     text, file = record.get("text", ""), record.get("file", "")
     if text or not file:
-        return Document(text)
+        return Document(text) if _is_export(record) else content_of(text)
     path = folder / file
     if "\\" in file and not path.exists():  # a table made on Windows
         path = folder / file.replace("\\", "/")

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 from msgspec import Struct
 
-from classifier.document import Document, Zone
+from classifier.document import Document, Example, Zone, content_of
 from classifier.errors import UserError
 from classifier.kernels import kernel
 from classifier.kernels.layout import CLUES, GROUPS, KINDS, SPELLING, TEXT
@@ -65,10 +65,14 @@ class Scorer:
         self._totals.fill(0)
         self._tokeniser.reset()
 
-    def score(self, page: Document | str, threshold: float | None = None) -> Verdict:
-        """The verdict on one page or plain text, whatever was read before."""
+    def score(self, page: Document | str | bytes, threshold: float | None = None) -> Verdict:
+        """The verdict on one page, as plain text, HTML or a document, whatever was read before."""
+        if not isinstance(page, Document):
+            from classifier.corpus.read import document_of  # the parser is loaded only for those who need it
+
+            page = document_of(Example(content_of(page)))
         self.reset()
-        self.add(Document(page) if isinstance(page, str) else page)
+        self.add(page)
         return self.verdict(threshold)
 
     def verdict(self, threshold: float | None = None) -> Verdict:

@@ -16,7 +16,7 @@ from classifier.model.weights import PAPERS, Model
 from classifier.parallel import usable_cores
 from classifier.training import bayes, exact, linear, svm
 from classifier.training.corpora import Corpora, Corpus
-from classifier.training.counts import Counts
+from classifier.training.counts import Counts, labels_of
 from classifier.training.heldout import Fitted, Scored, thresholds_for
 from classifier.training.metrics import decisions, histograms, measure
 
@@ -35,13 +35,18 @@ def train(
 ) -> Model:
     """Train on a folder, a table, a harvest's run, an iterable of `Example`, or a list of any of these.
 
-    The held-out figures are in the model's `about["held_out"]`. `keep_thin` is for runs: other corpora are used whole.
+    The held-out figures are in the model's `about["held_out"]`. A harvest's `test` split is left out, and so are its
+    thin pages without `keep_thin`.
     """
     trainer, corpora = Trainer(method, threshold, false_positive_rate, workers), Corpora(corpus, keep_thin)
-    trainer.add(corpora)
-    model = trainer.model()
-    sources = {"corpora": corpora.names, "attribution": list(dict.fromkeys(corpora.attribution))}
-    return replace(model, about=model.about | sources)
+    trainer.add(corpora.for_training())
+    try:
+        model = trainer.model()
+    except UserError as error:
+        if corpora.test_pages:
+            raise UserError(f"{error} The test split, with {corpora.test_pages:,} more, is not learnt from.") from error
+        raise
+    return replace(model, about=model.about | corpora.about)
 
 
 class Trainer:
@@ -104,13 +109,11 @@ class Trainer:
 
     def _affirmed(self, examples: Iterable[Example]) -> Iterator[Example]:
         for example in examples:
-            labels = tuple(label for label in example.labels if not label.startswith(DENIAL))
-            if len(labels) == len(example.labels):
-                yield example
-            elif labels:
+            given = labels_of(example)
+            if labels := tuple(label for label in given if not label.startswith(DENIAL)):
                 yield msgspec.structs.replace(example, labels=labels)
             else:
-                self._denials.append(example)
+                self._denials.append(msgspec.structs.replace(example, labels=given))
 
     def _settle_denials(self) -> None:
         """Give each page that only lacks a label the best of the others. A label unknown here teaches nothing."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from classifier.corpus.read import document_of
 from classifier.corpus.splits import Groups, Identity, identity_of
-from classifier.document import Example
+from classifier.document import Example, plain_label
 from classifier.errors import UserError
 from classifier.kernels import kernel
 from classifier.kernels.layout import KINDS, TEXT
@@ -23,9 +23,11 @@ MOST_LABELS = 500
 
 
 def labels_of(example: Example) -> tuple[str, ...]:
-    if not example.labels or not all(label.strip() for label in example.labels):
+    """In one spelling. Numbers serve as labels, but not None, or NaN, which is how pandas spells an empty cell."""
+    labels = [plain_label(str(label)) if label is not None and label == label else "" for label in example.labels]
+    if not labels or not all(labels):
         raise UserError(f"{example.source or 'An example'} has an empty label.")
-    return tuple(dict.fromkeys(example.labels))
+    return tuple(dict.fromkeys(labels))
 
 
 class _Counted(NamedTuple):

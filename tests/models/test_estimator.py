@@ -37,7 +37,15 @@ def test_partial_fit_may_start_with_one_label_and_goes_on_after_predicting():
 def test_html_and_files(tmp_path):
     (tmp_path / "page.html").write_text("<title>Poker odds</title><script>rose lawn seed soil</script>")
     pages = [tmp_path / "page.html", b"<p>Simmer the soup<style>casino poker bet {}</style>"]
-    assert PageClassifier().fit(X, y).score(pages, ["gambling", "cooking"]) == 1
+    pages.append("<script>casino poker bet odds</script><p>Prune the rose")
+    assert PageClassifier().fit(X, y).score(pages, ["gambling", "cooking", "garden"]) == 1
+
+
+def test_labels_that_differ_in_case_are_one_class_spelt_as_it_first_was():
+    fitted = PageClassifier().fit(X, [label.title() for label in y[:3]] + y[3:])
+    assert fitted.classes_.tolist() == ["Cooking", "Gambling", "Garden"]
+    assert next(fitted.verdicts(["poker odds jackpot"])).label == "Gambling"
+    assert fitted.score(X, y) == 1
 
 
 def test_a_pickled_estimator_predicts_but_does_not_silently_start_again():

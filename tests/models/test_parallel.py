@@ -65,3 +65,21 @@ def test_a_script_with_no_main_guard_runs_once_on_several_processes(tmp_path):
     )
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     assert subprocess.check_output([sys.executable, tmp_path / "script.py"], env=environment) == b"started\nTrue\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems use threads")
+@pytest.mark.parametrize("delay", [0, 0.003, 0.01], ids="after {} s".format)
+def test_a_worker_killed_at_work_or_while_it_answers_gives_an_error(delay):
+    script = f"""
+import os, threading
+from classifier.parallel import in_order
+def work(n):
+    if n == 1023:
+        threading.Timer({delay}, os.kill, (os.getpid(), 9)).start()
+    return bytes(50_000)
+try:
+    sum(map(len, in_order(work, range(10**9), 2)))
+except ChildProcessError as error:
+    print(error)
+"""
+    assert b"was killed" in subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, timeout=60)

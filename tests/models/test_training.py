@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classifier import Document, Example, Scorer, UserError, evaluate, train
+from classifier.corpus.read import document_of
 from classifier.model.file import METHODS
 from classifier.training import Trainer, counts
 from tests.models.corpus import COMMON, TOPICS, examples, text_on, texts
@@ -107,11 +108,37 @@ def test_a_harvests_attribution_travels_into_the_model():
         def __init__(self):
             self.manifest = {"attribution": "From a directory (CC BY 3.0)."}
 
-        def examples(self, keep_thin=False):
-            return examples(6 if keep_thin else 5)
+        def examples(self, keep_thin, splits):
+            return examples(2, seed=7) if "test" in splits else examples(6 if keep_thin else 5)
 
     about = train([Harvest(), examples(1, seed=3)], keep_thin=True).about
     assert (about["attribution"], about["pages"]) == (["From a directory (CC BY 3.0)."], 21)
+    assert about["test_pages"] == 6
+
+
+def test_a_label_may_be_given_bare_and_in_any_case():
+    corpus = [
+        Example(TOPICS["gambling"], "Bet"),
+        Example(Document("casino odds"), ["bet ", "BET"]),
+        Example(f"<p class=x>{TOPICS['garden']}".encode(), 7),
+    ]
+    assert train(corpus).about["pages_by_label"] == {"7": 1, "bet": 2}
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("\ufeff\n<!doctype html><meta charset=latin1><style>p {}</style><p>Café", "Café"),
+        ('<div class="casino">Roses &amp; soil', "Roses & soil"),
+        ("Roses <a href=/poker>grow</a>", "Roses grow"),
+        ("Put <script> in the head, if a < b", "Put <script> in the head, if a < b"),
+        ("<me@a.test> wrote", "<me@a.test> wrote"),
+    ],
+)
+def test_html_as_a_string_is_parsed_and_prose_is_not(page, text):
+    assert document_of(Example(page)).text == text
+    scorer = Scorer(train(examples(3)))
+    assert scorer.score(page) == scorer.score(Document(text))
 
 
 @pytest.mark.parametrize(
