@@ -22,6 +22,7 @@ Command = Sequence[str | Path | int]
 @dataclass
 class Cost:
     wall: float = 0
+    cpu: float = 0  # with the children that it waited for
     parent_cpu: float = 0  # without its children, at the last sample
     megabytes: int = 0  # the peak of all its processes together
     samples: list[tuple[float, float]] = field(default_factory=list)  # wall and CPU seconds so far
@@ -41,7 +42,7 @@ def cost(command: Command, cores: set[int] | None = None, until: Callable[[], bo
         pinned = ["taskset", "-c", ",".join(map(str, cores))] if cores else []
         began = time.perf_counter()
         process = psutil.Popen([*pinned, *map(str, command)], stdout=subprocess.DEVNULL, stderr=errors)
-        while not (ended := os.waitpid(process.pid, os.WNOHANG))[0]:
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             now = time.perf_counter() - began
             if now > 0.25 * (len(spent.samples) + 1):
                 _sample(process, now, spent)
@@ -52,6 +53,7 @@ def cost(command: Command, cores: set[int] | None = None, until: Callable[[], bo
         if ended[1] and not spent.wall:
             errors.seek(0)
             sys.exit(f"{command} failed:\n{errors.read()}")
+    spent.cpu = ended[2].ru_utime + ended[2].ru_stime
     spent.wall = spent.wall or time.perf_counter() - began
     return spent
 

@@ -8,11 +8,11 @@ import sys
 from itertools import accumulate
 from pathlib import Path
 
-from benchmarks.measure import BAYESCRAWL, DATA, SHARED, Command, cost, table, unpacked
+from benchmarks.measure import BAYESCRAWL, DATA, SHARED, Command, Cost, cost, table, unpacked
 from crawler.standing.run import Run
 
 SITES = 10_000
-ROUNDS = 3  # of the two quick programs, whose ratio is the one that noise matters to
+ROUNDS = 3  # of the quick programs, whose ratios are those that noise matters to
 
 
 def heavy_pages() -> Path:
@@ -34,28 +34,36 @@ def compare(pages: Path, domains: Path, scratch: Path) -> None:
     cost([python, peers / "scrapy_audit.py", "train", pages, stand_in])
     cost([*BAYESCRAWL, "audit", "site-0.test", "--run", scratch / "warm", "--allow-net", "127.64.0.0/10"])
 
-    def audit(run: Path, cores: set[int]) -> float:
-        spent = cost([*BAYESCRAWL, "audit", domains, "--run", run, "--allow-net", "127.64.0.0/10"], cores)
+    def audit(run: Path, cores: set[int], *options: str) -> Cost:
+        spent = cost([*BAYESCRAWL, "audit", domains, "--run", run, "--allow-net", "127.64.0.0/10", *options], cores)
         with Run(run) as rows:
             assert sum(row.http_status == 200 and row.tls_valid is True for row in rows) == hosts
-        return spent.wall
+        return spent
 
-    def peer(script: str, *more: Path) -> float:
+    def peer(script: str, *more: Path) -> Cost:
         command: Command = [python, peers / script, domains, *more]
-        return cost(command, {0}).wall
+        return cost(command, {0})
 
-    rounds = [(audit(scratch / f"run-{n}", {0}), peer("fetch_only.py")) for n in range(ROUNDS)]
-    ours, fetching = map(statistics.median, zip(*rounds, strict=True))
-    times = {
+    rounds = [
+        (audit(scratch / f"run-{n}", {0}), audit(scratch / f"whole-{n}", {0}, "--whole"), peer("fetch_only.py"))
+        for n in range(ROUNDS)
+    ]
+    ours, whole, fetching = (sorted(costs, key=lambda c: c.wall)[ROUNDS // 2] for costs in zip(*rounds, strict=True))
+    costs = {
         "bayescrawl": ours,
+        "bayescrawl --whole": whole,
         "fetching alone": fetching,
         "bare script": peer("script_audit.py", stand_in, scratch / "script.jsonl"),
         "Scrapy with scikit-learn": peer("scrapy_audit.py", stand_in, scratch / "scrapy.jsonl"),
         "bayescrawl on both cores, nginx included": audit(scratch / "both", {0, 1}),
     }
     size = statistics.mean(page.stat().st_size for page in pages.glob("*.html"))
-    rows = [(name, f"{wall:.1f}", f"{hosts / wall:.0f}", f"{wall / ours:.2f}") for name, wall in times.items()]
-    table(f"{hosts:,} sites, mean page {size / 1000:.0f} KB", ["program", "s", "sites/s", "time ÷ ours"], rows)
+    rows = [
+        (name, f"{c.wall:.1f}", f"{c.cpu:.1f}", f"{hosts / c.wall:.0f}", f"{c.wall / ours.wall:.2f}")
+        for name, c in costs.items()
+    ]
+    header = ["program", "s", "CPU s", "sites/s", "time ÷ ours"]
+    table(f"{hosts:,} sites, mean page {size / 1000:.0f} KB", header, rows)
 
 
 def _under_fastweb(pages: Path) -> None:

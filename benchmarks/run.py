@@ -15,9 +15,11 @@ ROOT = Path(__file__).resolve().parent.parent
 SECTIONS = {
     "peers": "peers.main",
     "heavy": "peers.heavy",
+    "real": "realweb.main",
     "slow": "webs.slow",
     "lopsided": "webs.lopsided",
     "memory": "webs.memory",
+    "hostile": "webs.hostile",
     "learning": "learning.main",
     "commands": "commands.main",
     "archives": "commands.archives",

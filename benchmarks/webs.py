@@ -19,7 +19,7 @@ from pathlib import Path
 import trustme
 
 from benchmarks.measure import BAYESCRAWL, SHARED, Cost, cost, table, unpacked
-from crawler.demo.loopback import NETWORK, NXDOMAIN, Loopback, own_address
+from crawler.demo.loopback import NETWORK, NXDOMAIN, Loopback, own_address, reply
 from crawler.standing.run import Run
 
 CROWDED_ADDRESS = "127.64.0.8"
@@ -31,14 +31,24 @@ def _reply(body: bytes, kind: bytes) -> bytes:
     return head % (kind, len(body)) + body
 
 
+async def _without_end(writer: asyncio.StreamWriter, is_drip: bool) -> None:
+    writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n")
+    while not writer.is_closing():
+        writer.write(b" " if is_drip else b"<p>%s</p>" % (b"Sow the beans in spring, and water them well. " * 20) * 60)
+        await writer.drain()
+        await asyncio.sleep(1 if is_drip else 0.01)
+
+
 class Web:
-    """Sites under web.test, whose names say how they behave: dead, hangs, slow, tenant, or anything else."""
+    """Sites under web.test, whose names say how they behave: see `zone` and `answer`."""
 
     def __init__(self, folder: Path, pages: Iterable[Path]) -> None:
         self.folder = folder
         self.requests: list[tuple[float, str, bool]] = []
         self._pages = [_reply(page.read_bytes(), b"text/html") for page in pages]
         self._robots = _reply(b"User-agent: *\nDisallow: /admin/\n", b"text/plain")
+        self._rules = b"User-agent: *\n" + b"".join(b"Disallow: /%x/\n" % zlib.crc32(b"%d" % n) for n in range(26_000))
+        self._rules = _reply(self._rules, b"text/plain")
         self._chance = random.Random(0)
         self.lookups = 0
 
@@ -56,6 +66,14 @@ class Web:
                 await reader.read()
             if b"slow" in host:
                 await asyncio.sleep(self._chance.uniform(0.1, 2))
+            if is_page and host.startswith((b"endless", b"drips")):
+                return await _without_end(writer, is_drip=b"drips" in host)
+            if is_page and host.startswith(b"to-"):
+                return writer.write(reply("", f"Location: https://{host.decode().split('-')[1]}.web.test/", status=301))
+            if b"busy" in host:
+                return writer.write(reply("", "Retry-After: 5", status=429))
+            if b"rules" in host and not is_page:
+                return writer.write(self._rules)
             writer.write(self._pages[zlib.crc32(host) % len(self._pages)] if is_page else self._robots)
 
     def audit(self, sites: Iterable[str], *options: str, until: Callable[[], bool] | None = None) -> tuple[Cost, Path]:
@@ -68,14 +86,19 @@ class Web:
         return cost([*command, *options], {0}, until), folder
 
 
-@contextmanager
-def serving(pages: Iterable[Path]) -> Iterator[Web]:
+def enter_namespace() -> None:
+    """Move into a network that nothing can leave, and onto the servers' core."""
     sys.path.append(str(SHARED / "testweb"))
     import sealed
 
     sealed.enter()
     os.sched_setaffinity(0, {1})
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+
+
+@contextmanager
+def serving(pages: Iterable[Path]) -> Iterator[Web]:
+    enter_namespace()
     with tempfile.TemporaryDirectory() as name, Loopback() as servers:
         web, authority, context = Web(Path(name), pages), trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         authority.issue_cert("*.web.test").configure_cert(context)
@@ -92,10 +115,10 @@ def modern() -> list[Path]:
     return sorted(unpacked("modern-pages").glob("*.html"))
 
 
-def slow() -> None:
+def slow(sites: int = 30_000) -> None:
     kinds = ["hangs", "dead", "dead", *["slow"] * 7]
     with serving(modern()) as web:
-        spent, folder = web.audit(f"{kinds[n % 10]}-{n}.web.test" for n in range(30_000))
+        spent, folder = web.audit(f"{kinds[n % 10]}-{n}.web.test" for n in range(sites))
         served = sorted(at - web.began for at, host, is_page in web.requests if is_page)
         with Run(folder) as run:
             states = Counter(
@@ -159,3 +182,24 @@ def memory() -> None:
         spent, _ = web.audit((f"site-{n}.web.test" for n in range(10_000_000)), until=lambda: bool(web.requests))
         rows.append(("10,000,000, until the first request", f"{spent.wall:.1f}", spent.megabytes, "", ""))
     table("Long lists", ["names", "s", "peak MB", "KB stored a site", "coordinator's CPU ms a site"], rows)
+
+
+def hostile() -> None:
+    lists = {
+        "500 endless pages": ("endless", 500, ()),
+        "the same with --whole": ("endless", 500, ("--whole",)),
+        "150 robots.txt files of 512 KiB": ("rules", 150, ()),
+        "3,000 pages that drip": ("drips", 3000, ()),
+        "2,000 redirects to one host": ("to-hub", 2000, ()),
+        "2,000 redirects to one that hangs": ("to-hangs", 2000, ()),
+        "2,000 redirects to one that answers 429": ("to-busy", 2000, ()),
+        "2,000 hosts on one address": ("tenant", 2000, ()),
+    }
+    rows = []
+    with serving(modern()) as web:
+        for name, (kind, count, options) in lists.items():
+            spent, folder = web.audit((f"{kind}-{n}.web.test" for n in range(count)), *options)
+            with Run(folder) as run:
+                state, share = Counter(row.state for row in run).most_common(1)[0]
+            rows.append((name, f"{spent.wall:.0f}", spent.megabytes, len(web.requests), f"{share:,} {state}"))
+    table("Bad neighbours", ["list", "s", "peak MB", "requests", "most rows"], rows)

@@ -124,6 +124,9 @@ class Fetcher:
             began, stalled = time.monotonic(), network.load.stalled
             try:
                 reply = await network.client.get(request, route)
+            except asyncio.CancelledError:
+                self._note_request(request)  # the server may have seen it
+                raise
             except Overload:
                 network.load.back_off()
                 raise Pause(self._host, RETRY_WAIT) from None
