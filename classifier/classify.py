@@ -59,7 +59,7 @@ def classify(
         # A page with no words still has its URL, which is what `evaluate` scores it by.
         has_features = page.document.has_text or (page.state is State.THIN and page.document.url)
         verdict = local.scorer.score(page.document, threshold) if has_features else None
-        return _row(item.source, page, verdict, model.card.id)
+        return row_of(item.source, page, verdict, model.card.id)
 
     return in_order(row, inputs, workers)
 
@@ -76,7 +76,7 @@ def _encodable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def _row(source: str, page: Page, verdict: Verdict | None, model: str) -> Classified:
+def row_of(source: str, page: Page, verdict: Verdict | None, model: str) -> Classified:
     state, reason = page.state, page.reason
     if state is State.SCORED and verdict and not verdict.readable:
         state, reason = State.UNSUPPORTED_LANGUAGE, UNREADABLE
