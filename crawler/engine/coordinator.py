@@ -87,6 +87,7 @@ class Coordinator:
     async def _find_block_pages(self) -> None:
         shared = await self._writer.block_pages.shared(SITES)
         await self._writer.block_pages.add([page for page in shared if is_block_page(page, self._writer.card)])
+        await self._writer.block_pages.settle()
 
     async def _list_input(self) -> int:
         channel = self._channel

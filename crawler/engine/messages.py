@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from crawler.settings import Settings
 from crawler.store.records import Validators
-from crawler.visit.findings import Findings
+from crawler.visit.results import Findings
 
 
 class Job(Struct, array_like=True, gc=False):

@@ -3,7 +3,7 @@
 from classifier.state import State
 from crawler.engine.messages import Job
 from crawler.engine.plan import Finished
-from crawler.visit.findings import Findings
+from crawler.visit.results import Findings
 
 STREAK = 20
 HELD_AT_MOST = 20_000

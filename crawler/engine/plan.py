@@ -8,7 +8,7 @@ from crawler.sites import Entry, site_of
 from crawler.store.records import NewTarget
 from crawler.store.writer import Writer
 from crawler.terminal import printable
-from crawler.visit.findings import Findings
+from crawler.visit.results import Findings
 
 Finished = tuple[Job, Findings]
 

@@ -12,7 +12,7 @@ from classifier.state import State
 from crawler.engine.frontier import Frontier
 from crawler.engine.messages import Job, Order, Outcome, Report
 from crawler.engine.process import Link, MachineLost, WorkerLost
-from crawler.visit.findings import Findings
+from crawler.visit.results import Findings
 
 EXCHANGE_SECONDS = 0.1
 # How many jobs run together after being on a lost worker once, and twice. The third loss is the job's own.

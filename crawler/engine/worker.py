@@ -20,9 +20,9 @@ from crawler.net.network import Network
 from crawler.net.reply import Pause
 from crawler.rows import Exchange
 from crawler.visit.fetcher import Fetcher, FetchLog
-from crawler.visit.findings import Findings
 from crawler.visit.host import HostMemory
 from crawler.visit.navigator import Navigator
+from crawler.visit.results import Findings
 from crawler.visit.scoring import Scoring, score
 from crawler.visit.site import visit_site
 

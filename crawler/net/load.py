@@ -39,8 +39,8 @@ class Load:
         self._timeout = settings.timeout
         fitting = _visits_that_fit(settings.workers or usable_cores())
         # Half of the sockets are left for connections that idle between two requests.
-        self._ceiling = max(1, min(settings.concurrency, _sockets_allowed() // 2, fitting))
-        self._floor = min(self._ceiling, 2 if settings.rate else 32)
+        self.ceiling = max(1, min(settings.concurrency, _sockets_allowed() // 2, fitting))
+        self._floor = min(self.ceiling, 2 if settings.rate else 32)
         self._slow_share = 0.0
         self._stalled = 0.0
         self._beat_due = time.monotonic() + BEAT
@@ -80,4 +80,4 @@ class Load:
         elif self.congested:
             self.limit = max(self._floor, int(self.limit * (1 - BEAT / self._timeout)))
         elif lag < IDLE_LAG and is_full() and self._slow_share < 0.2:
-            self.limit = min(self._ceiling, self.limit + min(64, 1 + self.limit // 4))
+            self.limit = min(self.ceiling, self.limit + min(64, 1 + self.limit // 4))

@@ -41,10 +41,13 @@ class BlockPages:
         self._visits = visits
 
     async def shared(self, sites: int) -> list[SharedPage]:
-        """Among the visits since the last `add`, which an interrupted crawl may not have got to."""
+        """Among the visits since the last `settle`, which an interrupted crawl may not have got to."""
         since = self._db.meta.get("block_pages_sought", 0)
         return list(map(SharedPage._make, await self._db.all(_SHARED, since=since, sites=sites)))
 
     async def add(self, pages: Sequence[SharedPage]) -> None:
         await self._db.many("INSERT OR IGNORE INTO block_pages VALUES (?, ?)", [(p.digest, p.ip) for p in pages])
+
+    async def settle(self) -> None:
+        """The visits so far need not be looked at again."""
         await self._db.remember("block_pages_sought", self._visits.last)

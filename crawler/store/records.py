@@ -104,13 +104,16 @@ class Pending(NamedTuple):
     logged: bool
     fetch_log: bytes | None
     validators: Validators | None
+    priority: int
+    is_suspect: bool  # its last visit cost a worker
 
 
 class PausedTarget(NamedTuple):
     id: int
-    due: float
+    due: float  # by the monotonic clock
     fetch_log: bytes | None = None
     host: str = ""
+    gave_way: bool = False  # to an urgent visit, so it is not urgent itself any longer
 
 
 class Visit(NamedTuple):

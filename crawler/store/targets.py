@@ -28,8 +28,9 @@ _ADD = f"""INSERT INTO targets (site, host, input, rank, hits, logged, origin, p
         origin = iif(?7 IS NULL AND depth = 0, NULL, origin),
         depth = 0, listed_in = ?10, asked = ?11, logged = logged OR ?6"""
 _PENDING = f"""SELECT t.id, t.site, coalesce(t.waits_for, t.host), t.depth,
-        iif(t.kind = {Kind.CATEGORY}, t.origin, NULL), t.logged, t.fetch_log, v.url, v.etag, v.last_modified
-    FROM targets t LEFT JOIN visits v ON v.id = t.visit AND v.time > :stale_before AND NOT {IS_BLOCK_PAGE}"""
+        iif(t.kind = {Kind.CATEGORY}, t.origin, NULL), t.logged, t.fetch_log, v.url, v.etag, v.last_modified,
+        t.priority, v.state = 'too_complex' AND v.transient
+    FROM targets t LEFT JOIN visits v ON v.id = t.visit AND v.id > :reread_up_to AND NOT {IS_BLOCK_PAGE}"""
 _GAVE_A_PAGE = """EXISTS (SELECT 1 FROM visits WHERE target = t.id
     AND (state IN ('scored', 'thin', 'gated', 'unavailable') OR words OR self_label IS NOT NULL))"""
 
@@ -115,7 +116,7 @@ class Targets:
     async def _reread(self, condition: str, **parameters: object) -> None:
         """These visits read less than is now wanted, so "not modified" is no answer for them."""
         await self._requeue(f"{condition} AND NOT v.archived", **parameters)
-        await self._db.remember("stale_before", time.time())
+        await self._db.remember("reread_up_to", self._visits.last)
 
     async def _requeue(self, condition: str, **parameters: object) -> int:
         sql = f"""UPDATE targets AS t SET status = {Status.PENDING} WHERE status = {Status.DONE} AND host != ''
@@ -130,12 +131,12 @@ class Targets:
         return found
 
     async def _pending(self, condition: str, **parameters: object) -> list[Pending]:
-        stale_before = self._db.meta.get("stale_before", 0)
-        rows = await self._db.all(f"{_PENDING} WHERE {condition}", stale_before=stale_before, **parameters)
+        reread_up_to = self._db.meta.get("reread_up_to", 0)
+        rows = await self._db.all(f"{_PENDING} WHERE {condition}", reread_up_to=reread_up_to, **parameters)
         return list(map(_as_pending, rows))
 
 
 def _as_pending(row: Any) -> Pending:
-    target, site, host, depth, root, logged, fetch_log, url, etag, modified = row
+    target, site, host, depth, root, logged, fetch_log, url, etag, modified, priority, is_suspect = row
     validators = Validators(url, etag, modified) if etag or modified else None
-    return Pending(target, site, host, depth, root, bool(logged), fetch_log, validators)
+    return Pending(target, site, host, depth, root, bool(logged), fetch_log, validators, priority, bool(is_suspect))

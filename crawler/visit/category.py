@@ -7,8 +7,9 @@ from crawler.net.urls import Url
 from crawler.sources.categories import levels_of
 from crawler.sources.listings import UnknownLayout, read_category, within
 from crawler.store.records import VisitRecord
-from crawler.visit.findings import Findings, recorded
+from crawler.visit.findings import recorded
 from crawler.visit.navigator import Navigator
+from crawler.visit.results import Findings
 
 
 async def visit_category(site: str, depth: int, root: str, navigator: Navigator) -> Findings:

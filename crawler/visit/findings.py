@@ -2,34 +2,16 @@
 
 import time
 from http import HTTPStatus
-from typing import Self
-
-from msgspec import Struct
 
 from classifier.domains import bare, registered_domain
 from classifier.state import State
 from crawler.net.reply import Cut, Failure, Reply, Stage
-from crawler.sites import Entry
 from crawler.standing.names import protection
 from crawler.store.layout import Offsite
-from crawler.store.records import VisitRecord, VisitRow
+from crawler.store.records import VisitRow
 from crawler.visit.navigator import Landing
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
-
-
-class Findings(Struct, array_like=True, gc=False):
-    """What a visit comes back with: its record, and what it discovered."""
-
-    record: VisitRecord
-    moved_to: str | None = None  # the other site's host that it redirects to
-    leads: dict[str, float] = {}  # sites to follow, with their promise
-    listings: list[Entry] = []
-    subcategories: dict[str, str] = {}  # by URL
-
-    @classmethod
-    def of_failure(cls, state: State, reason: str, transient: bool = False) -> Self:
-        return cls(VisitRecord(VisitRow(time.time(), state, reason, transient)))
 
 
 def failure_of(landing: Landing) -> Failure | None:

@@ -9,12 +9,13 @@ from classifier.state import State
 from crawler.net.urls import Url
 from crawler.settings import Settings
 from crawler.store.records import Validators, VisitRecord, VisitRow
-from crawler.visit.findings import Findings, failure_of, offsite, recorded, validators
+from crawler.visit.findings import failure_of, offsite, recorded, validators
 from crawler.visit.further import further_pages, read_frames
 from crawler.visit.home import find_home, openings
 from crawler.visit.links import links_of
 from crawler.visit.navigator import Landing, Navigator
 from crawler.visit.record import record_of
+from crawler.visit.results import Findings
 from crawler.visit.scoring import Scoring
 
 PAGES_IN_DOUBT = 3

@@ -19,7 +19,7 @@ CREATE TABLE IF NOT EXISTS targets (
     depth INTEGER NOT NULL DEFAULT 0,    -- links followed to reach it
     priority INTEGER NOT NULL DEFAULT 0, -- lowest first; in a harvest, the site's seeded hash
     status INTEGER NOT NULL,
-    due REAL NOT NULL DEFAULT 0,         -- the earliest time at which a paused visit may go on
+    due REAL NOT NULL DEFAULT 0,         -- when a paused visit may go on, by the crawl's monotonic clock
     fetch_log BLOB,                      -- a paused visit,
     waits_for TEXT,                      --   and the host that it needs next
     listed_in INTEGER NOT NULL,          -- the last crawl whose input had it
@@ -27,9 +27,11 @@ CREATE TABLE IF NOT EXISTS targets (
     visit INTEGER,                       -- its latest
     asked INTEGER,                       -- when an input last had it, in seconds since 1970
     logged INTEGER NOT NULL DEFAULT 0,   -- a log had it
+    found_by INTEGER,                    -- the target whose page first linked to it
     UNIQUE (site, kind)
 );
 CREATE INDEX IF NOT EXISTS frontier ON targets (due, priority) WHERE status = 1;
+CREATE INDEX IF NOT EXISTS urgent ON targets (priority) WHERE status = 1 AND priority < -1000000000000;
 
 CREATE TABLE IF NOT EXISTS listings (
     target INTEGER NOT NULL,
