@@ -14,6 +14,7 @@ from crawler.store.records import Visit
 AGAINST = 0.1  # a verdict is not confidently against a label that still scores this much
 DAY = 86_400
 JUDGED, UNSURE = "judged", "unsure"
+NO_SITE = (State.NXDOMAIN, State.PARKED, State.INVALID, State.EXCLUDED, State.REFUSED_ADDRESS)  # to suspect
 
 _LITTLE_TEXT: dict[str, str] = {
     State.GATED: "the page at its entrance",

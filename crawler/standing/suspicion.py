@@ -6,13 +6,12 @@ from functools import cache
 import seeds
 from classifier.domains import bare
 from classifier.state import State
-from crawler.standing.evidence import Cause, Standing, landed_on, score_of
+from crawler.standing.evidence import NO_SITE, Cause, Standing, landed_on, score_of
 from crawler.standing.names import lineage
 from crawler.store.layout import unpack_scores
 from crawler.store.reader import Reader
 from crawler.store.records import Visit
 
-_NO_SITE = (State.NXDOMAIN, State.PARKED, State.INVALID, State.EXCLUDED, State.REFUSED_ADDRESS)
 MIRRORS_LISTED = 1 / 3  # a stock page, such as a framework's shell, is shared with far more sites than that
 
 
@@ -20,7 +19,7 @@ def suspicion(
     visit: Visit, found: Standing, label: str, store: Reader, is_listed: Callable[[str], bool]
 ) -> Standing | None:
     """Why a site that is not listed may belong on the list. `visit` is its latest, and `found` its standing."""
-    if visit.state in _NO_SITE:
+    if visit.state in NO_SITE:
         return None
     if visit.associated and visit.offsite and is_listed(host := landed_on(visit)):
         reason: str | None = f"it redirects to {host}, which is listed as {label}"

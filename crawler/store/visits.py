@@ -21,7 +21,7 @@ _ADD_VISIT = f"""INSERT INTO visits (id, target, crawl, text, {", ".join(_VISIT)
     VALUES (?, ?, ?, {TEXT_ID}{", ?" * len(_VISIT)})"""
 _ADD_PAGE = f"INSERT INTO pages (target, visit, text, {', '.join(_PAGE)}) VALUES (?, ?, {TEXT_ID}{', ?' * len(_PAGE)})"
 # An answer of "not modified" is a visit with the page of the one before.
-_FRESH = ("time", "transient", "url", "redirects", "offsite", "ip", "tls_valid", "name_label")
+_FRESH = ("time", "transient", "url", "redirects", "offsite", "ip", "tls_valid")
 _AS_BEFORE = ", ".join(name for name in ("text", *_VISIT) if name not in _FRESH)
 _fresh_values = attrgetter(*_FRESH)
 _ADD_UNCHANGED = f"""INSERT INTO visits (id, crawl, {", ".join(_FRESH)}, target, {_AS_BEFORE})

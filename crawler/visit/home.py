@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from classifier.domains import bare, is_address
 from classifier.document import Document
+from classifier.domains import bare, is_address
 from classifier.state import State
 from crawler.net.reply import Cause, Failure, Stage
 from crawler.net.urls import Url

@@ -3,8 +3,10 @@
 from msgspec.msgpack import encode
 
 from classifier.document import Document, joined
+from classifier.model.names import name_label
 from classifier.page import Page, enough_text
 from classifier.state import FULL_PAGE, State
+from crawler.standing.evidence import NO_SITE
 from crawler.store.layout import short_hash
 from crawler.store.records import PageRow, VisitRecord, VisitRow
 from crawler.visit.scoring import Scoring
@@ -32,7 +34,14 @@ def record_of(visit: VisitRow, host: str, pages: list[Page], scoring: Scoring) -
         else:
             record.pages = [(page_row(page, visit.time), scoring.text(page.document)) for page in pages]
             record.text = scoring.joint_text(documents, [text for _, text in record.pages])
+    if visit.state not in NO_SITE and not _is_decided(visit, pages, scoring):
+        visit.name_label = name_label(host)
     return record
+
+
+def _is_decided(visit: VisitRow, pages: list[Page], scoring: Scoring) -> bool:
+    documents = [page.document for page in pages]
+    return visit.state is State.SCORED and scoring.verdict(documents).readable and not scoring.is_in_doubt(documents)
 
 
 def own_words(page: Page, state: State, status: int | None) -> int:

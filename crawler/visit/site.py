@@ -8,6 +8,7 @@ from classifier.page import Page, enough_text
 from classifier.state import State
 from crawler.net.urls import Url
 from crawler.settings import Settings
+from crawler.standing.evidence import NO_SITE
 from crawler.store.records import Validators, VisitRecord, VisitRow
 from crawler.visit.findings import failure_of, offsite, recorded, validators
 from crawler.visit.further import further_pages, read_frames
@@ -21,7 +22,6 @@ from crawler.visit.scoring import Scoring
 PAGES_IN_DOUBT = 3
 MAX_LEADS = 100
 _READABLE = (State.SCORED, State.THIN)
-_NO_SITE = (State.PARKED, State.FILTERED, State.EXCLUDED, State.REFUSED_ADDRESS)
 
 
 async def visit_site(
@@ -31,7 +31,7 @@ async def visit_site(
     listed = ways_in[0]
     home = await find_home(navigator, ways_in)
     visit = recorded(listed.host, home)
-    moved_to = home.url.host if visit.offsite and visit.state not in _NO_SITE else None
+    moved_to = home.url.host if visit.offsite and visit.state not in (*NO_SITE, State.FILTERED) else None
     if visit.http_status == 304 and known:
         visit.transient = False
         return Findings(VisitRecord(visit, unchanged=True), moved_to)

@@ -38,6 +38,13 @@ def test_roughweb():
     assert done.stdout.startswith("0 wrong"), done.stdout
 
 
+@pytest.mark.slow
+def test_schoolweb():
+    program("faketime")
+    done = subprocess.run([sys.executable, shared("testweb/schoolweb"), *BAYESCRAWL], capture_output=True, text=True)
+    assert done.stdout.startswith("0 wrong"), done.stdout + done.stderr
+
+
 def test_the_fortran_mirror(tmp_path):
     mirror, branch = shared("data/odp-listings/2016/fortran-wget"), "Computers/Programming/Languages/Fortran"
     walk = ["harvest", f"http://mirror.test/{branch}/", "--run", tmp_path / "walked", "--delay", "0.05"]

@@ -7,11 +7,11 @@ import pytest
 
 from crawler.net.guard import Guard
 from crawler.net.reply import FetchError
+from crawler.net.robots import Rules
 from crawler.settings import Settings
 from crawler.sites import parse_site
 from crawler.store.layout import Offsite
 from crawler.visit.findings import offsite
-from crawler.net.robots import Rules
 from tests.support import shared
 
 
