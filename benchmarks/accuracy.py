@@ -17,11 +17,12 @@ from sklearn.svm import LinearSVC
 from classifier import evaluate, train
 from classifier.corpus.read import document_of, read_corpus
 from classifier.evaluation.pages import Pages
-from classifier.evaluation.trial import Curve
+from classifier.evaluation.results import Curve
+from classifier.model.card import Card
 from classifier.model.papers import softmax
 from classifier.model.tokens import Array
 from classifier.training.heldout import FOLDS
-from classifier.training.metrics import Figures, measure
+from classifier.training.metrics import Figures, Scored, measure
 
 METHODS = ("bayes", "svm", "monson", "joachims")
 CORPORA = ("gambling-indonesian.csv", "site-texts.csv", "odp-descriptions.csv")
@@ -41,7 +42,8 @@ def peer_figures(peer: str, pages: Pages, tests: Iterable[Array]) -> Figures:
         scores[np.ix_(testing, fitted.classes_)] = chances(fitted, texts[testing])
         tested |= testing
     truth = pages.targets.of(np.flatnonzero(tested))
-    return measure(pages.targets.labels, scores[tested], truth, np.zeros_like(truth), np.ones(len(truth)))
+    card = Card(peer, tuple(pages.targets.labels), (0.0,) * truth.shape[1])
+    return measure(card, Scored(scores[tested], truth, np.ones(len(truth))), np.flatnonzero(tested))
 
 
 def chances(fitted: Any, texts: Array) -> Array:
@@ -53,7 +55,7 @@ def chances(fitted: Any, texts: Array) -> Array:
 
 def cross_validated_peer(peer: str, corpus: Path) -> Figures:
     pages = Pages(read_corpus(corpus), None)
-    folds = np.array(pages.groups().folds(FOLDS))
+    folds = np.array(pages.groups.folds(FOLDS))
     return peer_figures(peer, pages, (folds == fold for fold in range(FOLDS)))
 
 

@@ -14,7 +14,7 @@ from classifier.domains import registered_domain
 FEWEST_SITES = 3  # of a label, for it to be both learnt and tested by site
 
 _HOST = re.compile(r"\s*(?:[a-z][a-z0-9+.-]*://)?(?:[^/?#@\s]*@)?(\[[^\]]*\]|[^/?#:\s]*)")
-_ALIKE = 0.5  # lower than for leaving a page out: keeping two pages together costs nothing
+ALIKE = 0.5  # lower than for leaving a page out: keeping two pages together costs nothing
 
 
 def split_of(host: str) -> str:
@@ -50,15 +50,18 @@ class Groups:
 
     def __init__(self, identities: Sequence[Identity], labels: Sequence[int]) -> None:
         self._labels, size = labels, len(labels)
-        copies = _joined(range(size), similar_pairs([one.sketch for one in identities], _ALIKE))
+        copies = _joined(range(size), similar_pairs([one.sketch for one in identities], ALIKE))
         firsts: dict[int, int] = {}
-        sites = _joined(copies, ((firsts.setdefault(one.site, page), page) for page, one in enumerate(identities)))
-        self.sites = Counter(label for label, _ in set(zip(labels, sites, strict=True)))  # for each label, how many
-        # A label of too few sites is divided by text, which flatters: whoever shows the figures must say so.
+        pairs = ((firsts.setdefault(one.site, page), page) for page, one in enumerate(identities))
+        self.site_of = _joined(copies, pairs)  # a site with its mirrors
+        sites = Counter(label for label, _ in set(zip(labels, self.site_of, strict=True)))
         self._group_of = [
-            site if self.sites[label] >= FEWEST_SITES else size + text
-            for label, site, text in zip(labels, sites, copies, strict=True)
+            site if sites[label] >= FEWEST_SITES else size + text
+            for label, site, text in zip(labels, self.site_of, copies, strict=True)
         ]
+        parts = Counter(label for label, _ in set(zip(labels, self._group_of, strict=True)))
+        # The labels of so few sites that those are divided. That flatters, and whoever shows the figures must say so.
+        self.divided = sorted(label for label in sites if parts[label] > sites[label])
 
     def folds(self, number: int) -> list[int]:
         """Each page's fold. The groups are dealt out label after label, so that each label is spread evenly."""

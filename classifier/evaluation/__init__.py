@@ -6,11 +6,12 @@ import numpy as np
 
 from classifier.errors import UserError
 from classifier.evaluation.pages import Pages
-from classifier.evaluation.trial import Evaluation, Trial
+from classifier.evaluation.results import Evaluation
+from classifier.evaluation.trial import Options, Trial
 from classifier.model.tokens import Array
 from classifier.model.weights import Model
-from classifier.training import Trainer, train
-from classifier.training.corpora import Corpora, Corpus
+from classifier.training import Trainer, overlap, train
+from classifier.training.corpora import TEST, Corpora, Corpus
 from classifier.training.heldout import FOLDS
 
 
@@ -25,12 +26,13 @@ def evaluate(
     threshold: float | None = None,
     top_k: int | None = None,
     curves: bool = False,
+    predictions: bool = False,
     workers: int | None = None,
 ) -> Evaluation:
-    """Test `model`, or without one cross-validate `method`. `curves` adds the runs by k and by threshold.
+    """Test `model`, or without one cross-validate `method`. `curves` adds the runs by k, and `predictions` the rows.
 
     `train_fraction` alone trains once, on that share of the sites, and tests on the rest. With `folds`, it thins each
-    fold's training sites.
+    fold's training sites. A model that was trained on a harvest is tested on that harvest's `test` split alone.
     """
     if model and (method or folds or train_fraction):
         raise UserError("A model is tested as it is: a method, folds and a training fraction are for cross-validation.")
@@ -39,19 +41,39 @@ def evaluate(
     method = method or "bayes"
     Trainer(method, threshold, None, workers)  # refuses wrong settings before the corpus is read
     corpora = Corpora(corpus, keep_thin)
-    pages = Pages(corpora, workers)
-    trial = Trial(pages, model.labels if model else pages.targets.labels, threshold, top_k, curves, workers)
+    pages, options = Pages(corpora, workers, predictions), Options(threshold, top_k, curves, predictions, workers)
     if model:
-        trial.test(model, np.ones(len(pages), bool))
-        return trial.result(f"{model.card.id} on {_named(corpora)}")
+        return _tested(model, pages, _named(corpora), options)
     pages.targets.require_several()
+    trial = Trial(pages, pages.targets.labels, options)
     for training, testing in _splits(pages, folds, train_fraction):
         if len(np.unique(pages.targets.first[training])) < 2 or not testing.any():
             raise UserError("The corpus is too small to divide so: each label needs at least two different pages.")
-        trial.test(train(pages.examples(training), method, workers=workers), testing, held_out=True)
+        trial.test(train(pages.examples(training), method, workers=workers), testing)
     how = [f"{folds or FOLDS}-fold cross-validation by site"] * bool(folds or not train_fraction)
     how += [f"trained on {train_fraction:.0%} of the sites"] if train_fraction else []
-    return trial.result(", ".join([f"{method} on {_named(corpora)}", *how]))
+    divided = [pages.targets.labels[label] for label in pages.groups.divided]
+    return trial.result(", ".join([f"{method} on {_named(corpora)}", *how]), divided)
+
+
+def _tested(model: Model, pages: Pages, name: str, options: Options) -> Evaluation:
+    seen = overlap.seen(model, pages.identities, pages.hosts)
+    wanted = np.isin(pages.splits, ("", TEST))
+    if not seen[~wanted].any():
+        wanted[:] = True
+    elif not wanted.any():
+        raise UserError(
+            f"The model was trained on {name}, with no site in its test split: leave out --model to cross-validate."
+        )
+    trial = Trial(pages, model.labels, options)
+    trial.test(model, wanted)
+    result = trial.result(f"{model.card.id} on {'' if wanted.all() else 'the test split of '}{name}")
+    if seen[wanted].any():
+        result.warnings.append(
+            f"{seen[wanted].sum():,} of the {wanted.sum():,} test pages are from sites that the model was trained on, "
+            "or copies of its pages, so these figures are too good."
+        )
+    return result
 
 
 def _named(corpora: Corpora) -> str:
@@ -59,7 +81,7 @@ def _named(corpora: Corpora) -> str:
 
 
 def _splits(pages: Pages, folds: int | None, fraction: float | None) -> Iterator[tuple[Array, Array]]:
-    groups, numbers = pages.groups(), np.arange(len(pages))
+    groups, numbers = pages.groups, np.arange(len(pages))
 
     def thinned(training: Array) -> Array:
         return np.isin(numbers, groups.portion(numbers[training].tolist(), fraction)) if fraction else training

@@ -1,6 +1,6 @@
 """The geometry of the evaluation page's charts. The template turns it into SVG."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil, floor, log10
 from typing import NamedTuple
 
@@ -56,7 +56,7 @@ def bars(title: str, x_title: str, counts: dict[str, Array]) -> Chart:
     return Chart(title, x_title, _UNIT_TICKS, y_ticks, series, (RIGHT - LEFT) / BARS / len(counts) - 0.7)
 
 
-def lines(title: str, x_title: str, steps: Sequence[float], shares: dict[str, Sequence[float]]) -> Chart:
+def lines(title: str, x_title: str, steps: Sequence[float], shares: Mapping[str, Sequence[float]]) -> Chart:
     """Shares against a probability, or against whole numbers on a logarithmic scale."""
     values = [value for row in shares.values() for value in row]
     unit = next(unit for unit in (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2) if max(values) - min(values) <= 5 * unit)

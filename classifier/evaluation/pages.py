@@ -1,50 +1,68 @@
 """A corpus parsed once and kept on disk, to be read again for each fold."""
 
+import pickle
 from collections.abc import Iterable, Iterator
-from itertools import compress
+from functools import partial
+from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
-from classifier.corpus.read import document_of
-from classifier.corpus.splits import Groups, Identity, identity_of
-from classifier.document import Document, Example
+from classifier.corpus.read import document_of, page_of
+from classifier.corpus.splits import Groups, Identity, host_of, identity_of, name_hash
+from classifier.document import Example
+from classifier.domains import bare
 from classifier.errors import UserError
 from classifier.model.tokens import Array
+from classifier.page import Page
 from classifier.parallel import in_order
 from classifier.training.blocks import Spool
 from classifier.training.counts import Targets, labels_of
 
 
-def _packed(example: Example) -> tuple[tuple[str, ...], Identity, bytes]:
-    document = document_of(example)
-    texts = [text.encode(errors="replace") for text in (example.source, *msgspec.structs.astuple(document))]
-    return labels_of(example), identity_of(document), msgspec.msgpack.encode(texts)
+class Entry(NamedTuple):
+    page: Page
+    labels: tuple[str, ...]
+    source: str
+    address: str  # as a correction must name it
+
+
+def keep(spool: Spool, pickled: bytes) -> None:
+    spool.append([np.frombuffer(pickled, np.uint8)])
+
+
+def kept(spool: Spool, number: int) -> Any:
+    """The spool is this process's own nameless file, so its pickles can be trusted."""
+    return pickle.loads(spool[number][0].data)
+
+
+def _parsed(whole: bool, example: Example) -> tuple[tuple[str, ...], Identity, int, str, bytes]:
+    page, labels = page_of(example) if whole else Page(document_of(example)), labels_of(example)
+    url = page.document.url
+    entry = Entry(page, labels, example.source or url, example.site or url)
+    return labels, identity_of(page.document), name_hash(bare(host_of(url))), example.split, pickle.dumps(entry)
 
 
 class Pages:
-    def __init__(self, examples: Iterable[Example], workers: int | None) -> None:
-        self._spool = Spool()
-        self.labels: list[tuple[str, ...]] = []
-        self.identities: list[Identity] = []
-        for labels, identity, packed in in_order(_packed, examples, workers):
-            self._spool.append([np.frombuffer(packed, np.uint8)])
-            self.labels.append(labels)
-            self.identities.append(identity)
-        if not self.identities:
+    """With `whole`, each page's state and title are read too, and not only its text."""
+
+    def __init__(self, examples: Iterable[Example], workers: int | None, whole: bool = False) -> None:
+        self._spool, facts = Spool(), []
+        for *known, pickled in in_order(partial(_parsed, whole), examples, workers):
+            keep(self._spool, pickled)
+            facts.append(known)
+        if not facts:
             raise UserError("The corpus has no examples.")
-        self.sites = np.array([one.site for one in self.identities], np.uint64)
+        self.labels, self.identities, hosts, self.splits = zip(*facts, strict=True)
+        self.hosts = np.array(hosts, np.uint64)
         sets = {labels: number for number, labels in enumerate(dict.fromkeys(self.labels))}
         self.targets = Targets(list(sets), np.array([sets[labels] for labels in self.labels]))
+        self.groups = Groups(self.identities, self.targets.first.tolist())
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def groups(self) -> Groups:
-        return Groups(self.identities, self.targets.first.tolist())
+    def entries(self, wanted: Array) -> Iterator[Entry]:
+        return (kept(self._spool, number) for number in np.flatnonzero(wanted).tolist())
 
     def examples(self, wanted: Array) -> Iterator[Example]:
-        for labels, (packed,) in compress(zip(self.labels, self._spool, strict=True), wanted):
-            source, *zones = (text.decode() for text in msgspec.msgpack.decode(packed.data))
-            document = Document(*zones)
-            yield Example(document, labels, document.url, source)
+        return (Example(one.page.document, one.labels, source=one.source) for one in self.entries(wanted))

@@ -1,179 +1,161 @@
 """Score the test pages with the real scorer, fold after fold, and sum up."""
 
 import heapq
+import pickle
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import asdict, replace
 
-from classifier.corpus.read import document_of
-from classifier.document import Example
+from classifier.classify import row_of
+from classifier.corpus.records import LIST_SEPARATOR
+from classifier.document import plain_label
 from classifier.errors import UserError
-from classifier.evaluation.pages import Pages
-from classifier.kernels.layout import TEXT
-from classifier.model.papers import FORMULAS, softmax
+from classifier.evaluation.pages import Entry, Pages, keep
+from classifier.evaluation.results import Curve, Evaluation, Mistake, Outcome, Prediction, Predictions
+from classifier.evaluation.words import word_confidences
+from classifier.model.card import Card
 from classifier.model.scorer import Scorers, Verdict
 from classifier.model.tokens import Array
-from classifier.model.weights import PAPERS, Model
+from classifier.model.weights import Model
 from classifier.parallel import in_order
-from classifier.training.metrics import BARS, Figures, Mistake, histogram, histograms, measure, reliability
+from classifier.training.blocks import Spool
+from classifier.training.metrics import BARS, Scored, best_is_right, histogram, histograms, measure, ratio, reliability
 
 KS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
-THRESHOLDS = (0.01, *(step / 10 for step in range(1, 10)), 0.99)
+THRESHOLDS = (0.01, *(step / 10 for step in range(1, 10)), 0.95, 0.99)
 CURVE_PAGES = 5000
-MISTAKES = 10
+MISTAKES = 100
 STRONGEST = 20
 
 
-class Curve(NamedTuple):
-    """Each label against the rest, as in Monson's paper. The arrays are by step and label."""
-
-    steps: Sequence[float]
-    accuracy: Array
-    false_positives: Array  # as a share of the pages that lack the label
-    false_negatives: Array  # as a share of those that have it
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    title: str
-    figures: Figures
-    warnings: list[str]
-    mistakes: list[Mistake]  # the most confident first
-    strongest: dict[str, list[str]]  # the words that were most often evidence for a right answer
-    reliability: list[tuple[float, float, float]]
-    test_confidence: Array  # by label; own pages and others; bar
-    training_confidence: Array  # likewise; all zero for a model that was not trained on pages
-    word_confidence: Array  # by label and bar
-    by_k: Curve | None
-    by_threshold: Curve | None
+class Options(NamedTuple):
+    threshold: float | None
+    top_k: int | None
+    curves: bool
+    predictions: bool
+    workers: int | None
 
 
-def _word_confidences(model: Model) -> Array:
-    """Each label's probability given one word alone, for each word of the vocabulary."""
-    arrays = model.arrays
-    if model.method in PAPERS:
-        return FORMULAS[model.method](model).word_confidences(arrays["counts"])
-    words = (arrays["groups"] == TEXT) & (arrays["rarity"] > 0)
-    rarity = arrays["rarity"][words, None]
-    scores = arrays["bias"] + model.weights[words] * rarity / np.sqrt(rarity**2 + arrays["shape"][TEXT])
-    gates, own = arrays["gates"], scores[:, : len(model.labels)]
-    ordinary = np.logaddexp.reduce(own[:, gates == 0], axis=1, keepdims=True)
-    return softmax(np.where(gates, ordinary - np.logaddexp(-own, -scores[:, gates]), own))
+class _Judged(NamedTuple):
+    verdict: Verdict
+    by_k: list[list[str]]  # the labels at each of `KS`, for a sample of the pages
+    mistake: Mistake  # if it is one
+    prediction: bytes
 
 
-def _plain(label: str) -> str:
-    return label.casefold().replace(" ", "_")
+def _loose(label: str) -> str:
+    return plain_label(label).replace(" ", "_")
 
 
 class Trial:
-    def __init__(
-        self, pages: Pages, labels: Sequence[str], threshold: float | None, top_k: int | None, curves: bool,
-        workers: int | None,
-    ) -> None:  # fmt: skip
-        self.pages, self.labels, self.threshold, self.top_k, self.workers = (
-            pages,
-            list(labels),
-            threshold,
-            top_k,
-            workers,
-        )
-        spelt = {_plain(label): label for label in labels}
-        self.meant = {own: own if own in labels else spelt.get(_plain(own)) for own in pages.targets.labels}
-        if not any(self.meant.values()):
-            raise UserError(f"The corpus has none of the model's labels, which are {', '.join(labels)}.")
+    def __init__(self, pages: Pages, labels: Sequence[str], options: Options) -> None:
+        self.pages, self.labels, self.options = pages, tuple(labels), options
+        self.columns = {label: column for column, label in enumerate(labels)}
+        spelt = {_loose(label): label for label in labels}
+        self.meant = {own: own if own in labels else spelt.get(_loose(own)) for own in pages.targets.labels}
         self.truth = np.array([self._marks([self.meant[label] for label in own]) for own in pages.labels])
-        self.scores, self.given = np.zeros(self.truth.shape), np.zeros_like(self.truth)
-        self.tested = np.zeros(len(pages), bool)
-        self.sampled = (np.arange(len(pages)) % (1 + len(pages) // CURVE_PAGES) == 0) & curves
-        self.steps: dict[int, list[list[bool]]] = {}  # for a sampled page, its labels at each k and then each threshold
+        self.scores = np.zeros(self.truth.shape)
+        self.tested, self.readable = np.zeros((2, len(pages)), bool)
+        self.sampled = (np.arange(len(pages)) % (1 + len(pages) // CURVE_PAGES) == 0) & options.curves
+        self.by_k: dict[int, Array] = {}
+        self.card = Card("", self.labels, (0.0,) * len(labels))
         self.training = np.zeros((len(labels), 2, BARS), int)
         self.words = np.zeros((len(labels), BARS), int)
         self.clues: dict[str, Counter[str]] = {label: Counter() for label in labels}
-        self.mistakes: list[Mistake] = []
-        self.warnings: list[str] = []
+        self.mistakes: list[Mistake] = []  # a heap
+        self.predictions = Spool()
+        self.predicted: list[int] = []
 
-    def test(self, model: Model, wanted: Array, held_out: bool = False) -> None:
-        numbers, columns = np.flatnonzero(wanted).tolist(), [self.labels.index(label) for label in model.labels]
-        items = zip(self.pages.examples(wanted), self.sampled[wanted].tolist(), strict=True)
-        results = in_order(partial(self._judge, Scorers(model)), items, self.workers)
-        for page, (source, verdict, steps) in zip(numbers, results, strict=True):
-            self.scores[page, columns], self.given[page] = list(verdict.scores.values()), self._marks(verdict.labels)
-            self._note(page, source, verdict)
-            if steps:
-                self.steps[page] = list(map(self._marks, steps))
+    def test(self, model: Model, wanted: Array) -> None:
+        """A fold's model may lack some of the labels."""
+        numbers, columns = np.flatnonzero(wanted).tolist(), [self.columns[label] for label in model.labels]
+        items = zip(self.pages.entries(wanted), self.sampled[wanted].tolist(), strict=True)
+        results = in_order(partial(self._judge, Scorers(model)), items, self.options.workers)
+        for page, judged in zip(numbers, results, strict=True):
+            self.scores[page, columns] = list(judged.verdict.scores.values())
+            self._note(page, judged)
         self.tested |= wanted
+        bars = {label: model.card.threshold(label, self.options.threshold) for label in model.labels}
+        thresholds = tuple(bars.get(label, bars[model.labels[0]]) for label in self.labels)
+        self.card = replace(self.card, thresholds=thresholds, multi_label=model.card.multi_label)
         self.training[columns] += np.array(model.about.get("training_confidence", 0))
-        self.words[columns] = [histogram(chances) for chances in _word_confidences(model).T]
-        seen = np.isin(self.pages.sites[wanted], model.arrays.get("sites", np.zeros(0, np.uint64))).sum()
-        if seen and held_out:
-            self.warnings.append("Some labels come from fewer than three sites and were split by page, which flatters.")
-        elif seen:
-            self.warnings.append(
-                f"{seen:,} of the {len(numbers):,} test pages are from sites that the model was trained on, "
-                "so these figures are too good."
-            )
+        if self.options.curves:
+            self.words[columns] = [histogram(chances) for chances in word_confidences(model).T]
 
-    def result(self, title: str) -> Evaluation:
-        scores, truth, given = (array[self.tested] for array in (self.scores, self.truth, self.given))
-        if unknown := [own for own, meant in self.meant.items() if not meant]:
-            names = ", ".join(unknown)
-            self.warnings.append(f"The model lacks some labels, whose pages count only as false positives: {names}.")
-        known = truth.any(axis=1)
+    def result(self, title: str, divided: Sequence[str] = ()) -> Evaluation:
+        scored = Scored(self.scores, self.truth, np.ones(len(self.truth)), self.readable).only(self.tested)
+        known, multi_label = scored.only(scored.known), self.card.multi_label
+        if not len(known.truth):
+            raise UserError(f"The corpus has none of the model's labels, which are {', '.join(self.labels)}.")
+        by_k = np.array(list(self.by_k.values()))
         return Evaluation(
             title=title,
-            figures=measure(self.labels, scores, truth, given, np.ones(len(truth))),
-            warnings=list(dict.fromkeys(self.warnings)),
+            figures=measure(self.card, scored, np.array(self.pages.groups.site_of)[self.tested], divided),
+            warnings=self._warnings(),
             mistakes=sorted(self.mistakes, reverse=True),
+            predictions=Predictions(self.predictions, self.predicted),
+            outcomes=[self._outcome(scored, bar) for bar in THRESHOLDS[1:]],
             strongest={
                 label: [word for word, _ in clues.most_common(STRONGEST)] for label, clues in self.clues.items()
             },
-            reliability=reliability(scores[known], truth[known], np.ones(known.sum())),
-            test_confidence=histograms(scores, truth),
+            reliability=reliability(known.scores, known.truth, known.weights),
+            test_confidence=histograms(scored.scores, scored.truth),
             training_confidence=self.training,
             word_confidence=self.words,
-            by_k=self._curve(KS, 0),
-            by_threshold=self._curve(THRESHOLDS, len(KS)),
+            by_k=Curve.of(KS, iter(by_k.swapaxes(0, 1)), self.truth[list(self.by_k)]) if self.by_k else None,
+            by_threshold=Curve.of(THRESHOLDS, (scored.given(multi_label, bar) for bar in THRESHOLDS), scored.truth),
         )
 
-    def _marks(self, labels: Sequence[str | None]) -> list[bool]:
-        return [label in labels for label in self.labels]
+    def _outcome(self, scored: Scored, threshold: float) -> Outcome:
+        sure = scored.given(self.card.multi_label, threshold).any(axis=1)
+        right = best_is_right(scored.scores, scored.truth)
+        return Outcome(threshold, float(sure.mean()), ratio((right & sure).sum(), sure.sum()))
 
-    def _judge(self, scorers: Scorers, item: tuple[Example, bool]) -> tuple[str, Verdict, list[list[str]]]:
-        example, sampled = item
-        scorer, steps = scorers.scorer, []
-        scorer.top_k = self.top_k
-        verdict = scorer.score(document_of(example), self.threshold)
-        if sampled:
-            for k in KS:
-                scorer.top_k = k
-                steps.append(scorer.verdict(self.threshold).labels)
-            scores = list(verdict.scores.values())
-            steps += [scorer.model.card.decide(scores, bar) if verdict.readable else [] for bar in THRESHOLDS]
-        return example.source or example.url, verdict, steps
+    def _warnings(self) -> list[str]:
+        warnings = []
+        if unknown := [own for own, meant in self.meant.items() if not meant]:
+            names = ", ".join(unknown[:10]) + f" and {len(unknown) - 10} more" * (len(unknown) > 10)
+            warnings.append(f"The model lacks some labels, whose pages count only as false positives: {names}.")
+        if (unread := (self.tested & ~self.readable).sum()) > self.tested.sum() / 20:
+            warnings.append(f"The model does not read the language of {unread:,} of the pages, which count as unsure.")
+        return warnings
 
-    def _note(self, page: int, source: str, verdict: Verdict) -> None:
-        best = int(self.scores[page].argmax())
-        if self.truth[page, best]:
-            self.clues[self.labels[best]].update(verdict.evidence)
-        elif self.truth[page].any():
-            labels = self.pages.labels[page]
-            mistake = Mistake(
-                verdict.confidence, source or f"example {page + 1}", labels, self.labels[best], verdict.evidence
-            )
-            self.mistakes = heapq.nlargest(MISTAKES, [*self.mistakes, mistake])
+    def _marks(self, labels: Sequence[str | None]) -> Array:
+        marks = np.zeros(len(self.labels), bool)
+        marks[[self.columns[label] for label in labels if label is not None]] = True
+        return marks
 
-    def _curve(self, steps: Sequence[float], start: int) -> Curve | None:
-        if not self.steps:
-            return None
-        given = np.array(list(self.steps.values()))[:, start : start + len(steps)]
-        truth = self.truth[list(self.steps)][:, None]
-        return Curve(
-            steps,
-            (given == truth).mean(axis=0),
-            (given & ~truth).sum(axis=0) / np.maximum(1, (~truth).sum(axis=0)),
-            (~given & truth).sum(axis=0) / np.maximum(1, truth.sum(axis=0)),
+    def _judge(self, scorers: Scorers, item: tuple[Entry, bool]) -> _Judged:
+        (entry, sampled), scorer, by_k, pickled = item, scorers.scorer, [], b""
+        scorer.top_k, document = self.options.top_k, entry.page.document
+        verdict = scorer.score(document, self.options.threshold)
+        for scorer.top_k in KS if sampled else ():
+            by_k.append(scorer.verdict(self.options.threshold).labels)
+        if self.options.predictions:
+            scores = dict.fromkeys(self.labels, 0.0) | verdict.scores
+            row = row_of(entry.source, entry.page, replace(verdict, scores=scores), scorer.model.card.id)
+            given = LIST_SEPARATOR.join(self.meant[label] or label for label in entry.labels)
+            pickled = pickle.dumps(Prediction(**asdict(row), given_label=given))
+        guess, title = max(verdict.scores, key=verdict.scores.__getitem__), document.title or document.body
+        mistake = Mistake(
+            verdict.confidence, entry.source, entry.labels, guess, verdict.evidence, entry.address, title[:100]
         )
+        return _Judged(verdict, by_k, mistake, pickled)
+
+    def _note(self, page: int, judged: _Judged) -> None:
+        verdict, mistake = judged.verdict, judged.mistake
+        self.readable[page] = verdict.readable
+        if judged.by_k:
+            self.by_k[page] = np.array(list(map(self._marks, judged.by_k)))
+        if judged.prediction:
+            keep(self.predictions, judged.prediction)
+            self.predicted.append(page)
+        if self.truth[page, self.columns[mistake.guess]]:
+            self.clues[mistake.guess].update(verdict.evidence)
+        elif self.truth[page].any() and verdict.readable:
+            push = heapq.heappush if len(self.mistakes) < MISTAKES else heapq.heappushpop
+            push(self.mistakes, mistake._replace(source=mistake.source or f"example {page + 1}"))

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from classifier.corpus.read import document_of
+from classifier.corpus.splits import Groups
 from classifier.document import Example
 from classifier.errors import UserError, require
 from classifier.model.file import METHODS
@@ -14,11 +15,11 @@ from classifier.model.scorer import Scorer
 from classifier.model.tokens import Reading
 from classifier.model.weights import PAPERS, Model
 from classifier.parallel import usable_cores
-from classifier.training import bayes, exact, linear, svm
+from classifier.training import bayes, exact, linear, overlap, svm
 from classifier.training.corpora import Corpora, Corpus
 from classifier.training.counts import Counts, labels_of
-from classifier.training.heldout import Fitted, Scored, thresholds_for
-from classifier.training.metrics import decisions, histograms, measure
+from classifier.training.heldout import FOLDS, Fitted
+from classifier.training.metrics import Scored, histograms, measure, thresholds_for
 
 DENIAL = "not:"  # `not:gambling` says only that a page lacks that label
 OTHER = "other"
@@ -72,8 +73,8 @@ class Trainer:
 
     def model(self) -> Model:
         self._settle_denials()
-        targets = self._counts.targets()
-        model, held_out, training = self._fit()
+        targets, groups = self._counts.targets(), self._counts.groups()
+        model, held_out, pages, training = self._fit(groups)
         model = model.with_thresholds(self._thresholds(model, held_out))
         about = {
             "pages": len(self._counts),
@@ -82,20 +83,20 @@ class Trainer:
             "training_confidence": histograms(training.scores, training.truth).tolist(),
             "held_out": None,
         }
-        if len(held_out.scores):
-            given = decisions(model.card, held_out.scores)
-            figures = measure(model.labels, held_out.scores, held_out.truth, given, held_out.weights)
+        if len(pages):
+            divided = [targets.labels[label] for label in groups.divided]
+            figures = measure(model.card, held_out, np.array(groups.site_of)[pages], divided)
             about["held_out"] = msgspec.json.decode(msgspec.json.encode(figures))
-        sites = np.unique(np.array([one.site for one in self._counts.identities], np.uint64))
-        return replace(model, arrays=model.arrays | {"sites": sites}, about=about)
+        return replace(model, arrays=model.arrays | overlap.record(self._counts.identities), about=about)
 
-    def _fit(self) -> Fitted:
+    def _fit(self, groups: Groups) -> Fitted:
         self._counts.targets().require_several()
+        folds = np.array(groups.folds(FOLDS))
         if self._method in PAPERS:
-            return exact.fit(self._method, self._counts)
+            return exact.fit(self._method, self._counts, folds)
         if self._method == "svm":
-            return linear.fit("svm", self._counts, svm.estimates, svm.BLEND, threads=1)
-        return linear.fit("bayes", self._counts, bayes.estimates, bayes.BLEND, self._workers)
+            return linear.fit("svm", self._counts, folds, svm.estimates, svm.BLEND, threads=1)
+        return linear.fit("bayes", self._counts, folds, bayes.estimates, bayes.BLEND, self._workers)
 
     def _thresholds(self, model: Model, held_out: Scored) -> list[float]:
         labels = len(model.labels)
@@ -119,7 +120,7 @@ class Trainer:
         """Give each page that only lacks a label the best of the others. A label unknown here teaches nothing."""
         labels, denials, self._denials = self._counts.targets().labels, self._denials, []
         denials = [example for example in denials if any(DENIAL + label in example.labels for label in labels)]
-        scorer = Scorer(self._fit().model) if denials and len(labels) > 2 else None
+        scorer = Scorer(self._fit(self._counts.groups()).model) if denials and len(labels) > 2 else None
         settled = []
         for example in denials:
             allowed = [label for label in labels if DENIAL + label not in example.labels] or [OTHER]

@@ -59,12 +59,17 @@ class Spool:
         self._file.flush()
         self._entries.append(entry)
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __getitem__(self, number: int) -> list[Array]:
+        return [
+            np.frombuffer(os.pread(self._file.fileno(), size, start), dtype).reshape(shape)
+            for size, start, dtype, shape in self._entries[number]
+        ]
+
     def __iter__(self) -> Iterator[list[Array]]:
-        for entry in self._entries:
-            yield [
-                np.frombuffer(os.pread(self._file.fileno(), size, start), dtype).reshape(shape)
-                for size, start, dtype, shape in entry
-            ]
+        return map(self.__getitem__, range(len(self)))
 
     def blocks(self) -> Iterator[Block]:
         return map(Block._make, self)

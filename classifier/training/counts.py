@@ -103,9 +103,6 @@ class Counts:
     def groups(self) -> Groups:
         return Groups(self.identities, self.targets().first.tolist())
 
-    def folds(self, number: int) -> Array:
-        return np.array(self.groups().folds(number))
-
     def blocks(self) -> Iterator[Block]:
         return self._spool.blocks()
 

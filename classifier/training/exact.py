@@ -10,11 +10,12 @@ from classifier.model.papers import FORMULAS, posterior
 from classifier.model.tokens import Array, groups_of
 from classifier.model.weights import Model
 from classifier.training.counts import Counts
-from classifier.training.heldout import FOLDS, Fitted, Scored, sample, spread
+from classifier.training.heldout import Fitted, sample, spread
+from classifier.training.metrics import Scored
 
 
-def fit(method: str, counts: Counts) -> Fitted:
-    targets, folds = counts.targets(), counts.folds(FOLDS)
+def fit(method: str, counts: Counts, folds: Array) -> Fitted:
+    targets = counts.targets()
     model = _counted(method, counts, np.ones(len(counts), bool))
     if label := _label_without_contrast(model):
         raise UserError(f"The label '{label}' has no words, or all of them: {method} cannot be trained on that.")
@@ -26,7 +27,7 @@ def fit(method: str, counts: Counts) -> Fitted:
             scores[inside], scored[inside] = list(_scores(others, counts, pages[inside])), True
     seen = spread(len(counts))
     training = Scored(np.array(list(_scores(model, counts, seen))), targets.of(seen), np.ones(len(seen)))
-    return Fitted(model, Scored(scores[scored], targets.of(pages[scored]), weights[scored]), training)
+    return Fitted(model, Scored(scores[scored], targets.of(pages[scored]), weights[scored]), pages[scored], training)
 
 
 def _counted(method: str, counts: Counts, wanted: Array) -> Model:

@@ -7,6 +7,7 @@ import numpy as np
 from classifier.model.tokens import Array
 from classifier.model.weights import Model
 from classifier.training.counts import Counts
+from classifier.training.metrics import Scored
 
 FOLDS = 5
 TRAINING_SAMPLE = 2000
@@ -14,15 +15,10 @@ MOST_SCORES = 120_000  # pages times labels
 FEWEST_PAGES = 5  # of a label, whatever that comes to
 
 
-class Scored(NamedTuple):
-    scores: Array  # by page and label
-    truth: Array  # likewise
-    weights: Array  # how many pages of the corpus each stands for
-
-
 class Fitted(NamedTuple):
     model: Model
     held_out: Scored
+    pages: Array  # the numbers of the held-out pages
     training: Scored  # a sample of the pages that it was trained on
 
 
@@ -46,18 +42,3 @@ def sample(counts: Counts, folds: Array) -> tuple[Array, Array]:
             weights[chosen] = len(own) / len(chosen)
     pages = np.flatnonzero(weights)
     return pages, weights[pages]
-
-
-def thresholds_for(held_out: Scored, rate: float, multi_label: bool) -> list[float]:
-    """For each label, the lowest threshold that gives it to no more than `rate` of the pages that lack it."""
-    scores, truth, weights = held_out
-    if not multi_label:
-        scores = np.where(scores == scores.max(axis=1, keepdims=True), scores, 0)
-    thresholds = []
-    for own, chances in zip(truth.T, scores.T, strict=True):
-        order = np.argsort(-chances[~own], kind="stable")
-        wrong = weights[~own][order].cumsum()
-        allowed = np.searchsorted(wrong, rate * weights[~own].sum() + 1e-9, side="right")
-        first_refused = chances[~own][order[allowed]] if allowed < len(order) else 0.0
-        thresholds.append(min(1.0, float(np.nextafter(first_refused, 2))))
-    return thresholds

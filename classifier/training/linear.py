@@ -13,7 +13,8 @@ from classifier.model.tokens import Array
 from classifier.model.weights import Model
 from classifier.training import blend
 from classifier.training.counts import Counts
-from classifier.training.heldout import FOLDS, Fitted, Scored, sample, spread
+from classifier.training.heldout import FOLDS, Fitted, sample, spread
+from classifier.training.metrics import Scored
 from classifier.training.vectors import EMPHASIS, PADDING, Vectors
 
 Estimates = Callable[[Vectors, int | None, Array], list[Array]]
@@ -22,8 +23,10 @@ HINT = 0.5  # the size of a new page's scores, beside a training page's
 LANGUAGE_SLACK = 3.0  # unfamiliar words that any text may have
 
 
-def fit(method: str, counts: Counts, estimates: Estimates, start: Sequence[float], threads: int) -> Fitted:
-    vectors = Vectors(counts, counts.folds(FOLDS))
+def fit(
+    method: str, counts: Counts, folds: Array, estimates: Estimates, start: Sequence[float], threads: int
+) -> Fitted:
+    vectors = Vectors(counts, folds)
     pages, weights = sample(counts, vectors.folds)
     labels, every_row = vectors.targets.labels, np.arange(len(vectors.keys), dtype=np.int32)
     scores, familiar = np.zeros((len(pages), len(labels), GROUPS, len(start))), np.zeros(len(pages))
@@ -55,7 +58,7 @@ def fit(method: str, counts: Counts, estimates: Estimates, start: Sequence[float
     }
     held_out = Scored(_tested(evidence, vectors.folds[pages], prior, best), vectors.targets.of(pages), weights)
     model = Model.new(method, counts.reading, labels, arrays)
-    return Fitted(model, held_out, _training_scores(model, vectors))
+    return Fitted(model, held_out, pages, _training_scores(model, vectors))
 
 
 def _training_scores(model: Model, vectors: Vectors) -> Scored:

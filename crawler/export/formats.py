@@ -16,6 +16,7 @@ from msgspec.structs import astuple
 from classifier.corpus.records import FORMULA_STARTS, LIST_SEPARATOR
 from classifier.errors import UserError
 from classifier.files.output import replacing
+from crawler.export.parquet import write_parquet
 
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": "parquet", ".warc": "warc"}
 
@@ -41,6 +42,20 @@ def destination(output: Path | None) -> Iterator[BinaryIO]:
     else:
         with replacing(output) as stream:
             yield stream
+
+
+def write_rows(
+    rows: Iterable[Struct],
+    stream: BinaryIO,
+    form: str,
+    kind: type[Struct],
+    labels: Sequence[str],
+    manifest: bytes = b"",
+) -> int:
+    """Write rows of a `kind` as jsonl, csv or parquet, and return their number."""
+    if form == "parquet":
+        return write_parquet(rows, stream, kind, labels, manifest)
+    return write_csv(rows, stream, kind, labels) if form == "csv" else write_jsonl(rows, stream)
 
 
 def write_jsonl(rows: Iterable[Struct], stream: BinaryIO) -> int:

@@ -41,7 +41,8 @@ def write_parquet(
     """Write the rows, with the manifest in the file's metadata, and return their number."""
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
     types = {field.name: _column_type(arrow, field.type, labels) for field in fields(kind)}
-    schema = arrow.schema(types | {"fetched_at": arrow.timestamp("ms", "UTC")}, {"bayescrawl.manifest": manifest})
+    times = {name: arrow.timestamp("ms", "UTC") for name in types if name == "fetched_at"}
+    schema = arrow.schema(types | times, {"bayescrawl.manifest": manifest} if manifest else None)
     count = 0
     with parquet.ParquetWriter(stream, schema, compression="zstd") as writer:
         for batch in _batches(rows):

@@ -3,7 +3,8 @@ import pytest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from classifier import Document, Example, Model, evaluate, train
-from classifier.training.metrics import measure
+from classifier.model.card import Card
+from classifier.training.metrics import Scored, measure
 from tests.models.corpus import TOPICS, examples, texts, write_table
 from tests.support import bayescrawl
 
@@ -42,9 +43,11 @@ def test_evaluate_names_the_worst_mistake_and_warns_only_of_real_overlap(folder)
     [
         ("train one.csv -o x.bcm", "only one label"),
         ("train missing.csv -o x.bcm", "no corpus at missing.csv"),
-        ("train train.csv -o train.csv", "is an input too"),
+        ("train train.csv -o train.csv", "is an input"),
         ("train train.csv -o .", "is a folder"),
         ("train train.csv -o x.bcm --feedback .", "no run at"),
+        ("evaluate test.csv --predictions test.csv", "is an input"),
+        ("evaluate test.csv --predictions x.csv -o x.csv", "a file of its own"),
         ("evaluate test.csv --model bad.bcm", "bad.bcm is damaged"),
         ("evaluate test.csv --model model.bcm --method svm", "for cross-validation"),
         ("evaluate one.csv --model builtin", "none of the model's labels"),
@@ -86,13 +89,13 @@ def test_the_figures_agree_with_scikit_learn():
     rng = np.random.default_rng(0)
     scores = rng.dirichlet([0.5] * 3, 20_000)
     actual, best = (scores.cumsum(axis=1) < rng.random((20_000, 1))).sum(axis=1), scores.argmax(axis=1)
-    marks = np.eye(3, dtype=bool)
-    figures = measure("abc", scores, marks[actual], marks[best], np.ones(20_000))
+    marks, card = np.eye(3, dtype=bool), Card("", tuple("abc"), (0, 0, 0))
+    figures = measure(card, Scored(scores, marks[actual], np.ones(20_000)), np.arange(20_000))
     precision, recall, _, _ = precision_recall_fscore_support(actual, best)
     assert [(one.precision, one.recall) for one in figures.labels] == list(zip(precision, recall, strict=True))
     assert figures.confusion == confusion_matrix(actual, best).tolist()
     assert figures.calibration_error < 0.015  # the labels were drawn from the scores
-    boastful = measure("abc", marks[best] * 1.0, marks[actual], marks[best], np.ones(20_000))
+    boastful = measure(card, Scored(marks[best] * 1.0, marks[actual], np.ones(20_000)), np.arange(20_000))
     assert boastful.calibration_error == pytest.approx(1 - figures.accuracy)
 
 
