@@ -1,6 +1,7 @@
 """What people list, and the normal form that names a site in a run."""
 
 import re
+from enum import Enum, auto
 from typing import NamedTuple
 
 from ada_url import URL
@@ -14,6 +15,16 @@ _LABEL = r"[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?"
 _PLAIN_NAME = re.compile(rf"(?:(?!xn--){_LABEL}\.)+[a-z]{{2,63}}")
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*|\[[0-9a-f:]+\]")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
+_MATCH_PATTERN = re.compile(r"(?:(\*|https?)://(?:\*\.|\[\*\.\])?|\[\*\.\])([^/*]+?)(?::\*)?(/[^*]*)?((?<=/)\*)?", re.I)
+
+
+class Effect(Enum):
+    """What a line would do in a filter. A name that is merely listed blocks."""
+
+    BLOCKS = auto()
+    EXCEPTS = auto()
+    CANCELS = auto()  # switches off a rule that is otherwise spelt the same
+    NEITHER = auto()  # applies to some requests only, or maps the name to a real address
 
 
 class Entry(Struct, frozen=True, gc=False):
@@ -30,6 +41,7 @@ class Entry(Struct, frozen=True, gc=False):
     title: str = ""  # the directory editor's
     description: str = ""
     logged: bool = False  # it comes from a log, so somebody on the network asked for it
+    effect: Effect = Effect.BLOCKS
 
 
 class Site(NamedTuple):
@@ -49,6 +61,8 @@ def parse_site(text: str) -> Site:
     text = text.strip()
     if len(text) <= 253 and _PLAIN_NAME.fullmatch(text):
         return Site(text, text)
+    if "*" in text and (pattern := _MATCH_PATTERN.fullmatch(text)):  # a browser's, such as *://*.example.com/*
+        text = f"{'http' if pattern[1] == 'http' else 'https'}://{pattern[2]}{pattern[3] or ''}"
     if text.count(":") > 1 and re.fullmatch(r"[0-9a-fA-F:]+", text):
         text = f"[{text}]"
     has_scheme = _SCHEME.match(text)

@@ -27,9 +27,9 @@ from classifier.page.read import read_document
 from classifier.state import State
 
 STDIN = "-"
-_PACKED = r"(?:\.(?:gz|bz2|xz|zip))?$"
-_TABLE_NAME = re.compile(rf"\.(?:csv|tsv|tab|jsonl|ndjson|xlsx){_PACKED}", re.IGNORECASE)
-_ARCHIVE_NAME = re.compile(r"\.(?:warc|wet)(?:\.gz)?$", re.IGNORECASE)
+_PACKED = r"(?:\.(?:gz|bz2|xz|zip|zst))?$"
+_TABLE_NAME = re.compile(rf"\.(?:csv|tsv|tab|jsonl|ndjson|xlsx|parquet){_PACKED}", re.IGNORECASE)
+_ARCHIVE_NAME = re.compile(r"\.(?:warc|wet)(?:\.(?:gz|zst|xz|bz2))?$", re.IGNORECASE)
 _PAGE_NAME = re.compile(r"\.x?html?$", re.IGNORECASE)
 _TABLE_START = re.compile(rb'\s*\{\s*"|(?:[\w "]*[,;\t])* *"?(?:text|file)"? *(?:[,;\t][\w "]*)*[\r\n]', re.IGNORECASE)
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"}
@@ -56,6 +56,13 @@ def read_corpus(path: str | os.PathLike[str], *, labelled: bool = True) -> Itera
                 yield from _stream(pipe, name, labelled)
     except OSError as error:
         raise UserError(f"{error.filename or name} cannot be read: {error.strerror or error}.") from error
+
+
+def is_archive(path: str | os.PathLike[str]) -> bool:
+    """Whether a path is a WARC or WET file, by its name or its first bytes. Nothing is taken from a pipe."""
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a long URL
+        return False
+    return bool(_ARCHIVE_NAME.search(Path(path).name)) or _head(Path(path)).startswith(b"WARC/")
 
 
 def page_of(example: Example) -> Page:
@@ -118,10 +125,10 @@ def _file(path: Path, labelled: bool, name: str = "") -> Iterator[Example]:
     """Go by the suffix, or else by the first bytes. A `name` is that of the pipe which the file is a copy of."""
     is_page = _PAGE_NAME.search(path.name)
     head = b"" if is_page else _head(path)
-    is_archive = _ARCHIVE_NAME.search(path.name) or head.startswith(b"WARC/")
-    if labelled and (is_page or is_archive):
+    archive = not is_page and is_archive(path)
+    if labelled and (is_page or archive):
         raise UserError(f"{name or path} has no labels: give a table, or a folder with one subfolder for each label.")
-    if is_archive:
+    if archive:
         yield from _archive(path, ())
     elif labelled or _TABLE_NAME.search(path.name) or _is_table(head):
         yield from table_examples(path, name or str(path), Path() if name else path.parent, labelled)

@@ -1,23 +1,22 @@
-"""Tables with named columns: delimited text, workbooks and JSON Lines."""
+"""Tables with named columns: delimited text, workbooks, JSON Lines and Parquet."""
 
 import json
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
-from itertools import chain
+from itertools import chain, dropwhile, tee
 from typing import Any
 
 from classifier.errors import UserError
-from classifier.files.cells import DELIMITERS, MAX_RECORD, heading, rows, split
+from classifier.files.cells import MAX_RECORD, heading, rows
+from classifier.files.header import SURE, find_header, naming
 from classifier.files.text import Line, blocks, numbered
 from classifier.files.unpack import Part, Source, name_of, parts
 
 Record = tuple[int, dict[str, str]]
 
-MAX_TITLE_LINES = 50
-_SECOND_THOUGHTS = 3  # lines to look on for a better header, after one with a single known name
 _JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
-_JSON_DOCUMENT = re.compile(r"\s*(?:\[\s*(?:\{|$)|\{\s*$)")
+_JSON_DOCUMENT = re.compile(r'\s*(?:\[\s*(?:[{"]|$)|\{\s*$)')
 _REMARKS = ("#", "//", "```")
 _ADDRESSES = ("file", "url")  # these must stay as they are spelt
 
@@ -54,6 +53,10 @@ def is_json(line: str) -> bool:
     return bool(_JSON_OBJECT.match(line))
 
 
+def is_json_document(first_line: str) -> bool:
+    return bool(_JSON_DOCUMENT.match(first_line))
+
+
 def json_records(lines: Iterator[Line], name: str) -> Iterator[Record]:
     for number, line in lines:
         if _is_blank(line):
@@ -77,42 +80,29 @@ def _is_blank(line: str) -> bool:
 
 def _records(part: Part, known: list[str]) -> Iterator[Record]:
     lines = numbered(blocks(part, MAX_RECORD, "strict"))
-    first = next((line for line in lines if not _is_blank(line[1]) or _known_in(line[1], known)[0] > 1), None)
+    first = next((line for line in lines if not _is_blank(line[1]) or _is_header(line, known)), None)
     if first is None:
         if part.is_sheet:
             raise _no_header(part.name, known)
     elif is_json(first[1]):
         yield from json_records(chain([first], lines), part.name)
-    elif _JSON_DOCUMENT.match(first[1]):
+    elif is_json_document(first[1]):
         raise UserError(f"{part.name} is one JSON document: write it as JSON Lines, with one object on each line.")
     else:
         yield from _delimited(*_from_header(chain([first], lines), part.name, known), part.name, known)
 
 
-def _known_in(line: str, known: list[str]) -> tuple[int, str]:
-    """How many known names a line has, and with which delimiter."""
-    counts = {mark: len({*map(heading, split(line[:10_000], mark))}.intersection(known)) for mark in DELIMITERS}
-    best = max(counts, key=counts.__getitem__)
-    return counts[best], best
+def _is_header(line: Line, known: list[str]) -> bool:
+    header = find_header([line], naming(known))
+    return header is not None and len({*header.names}.intersection(known)) >= SURE
 
 
 def _from_header(lines: Iterator[Line], name: str, known: list[str]) -> tuple[Iterator[Line], str]:
     """The lines from the header on, and their delimiter."""
-    best, delimiter, patience = 0, "", MAX_TITLE_LINES
-    kept: list[Line] = []
-    for line in lines:
-        if line[1].strip():
-            count, mark = _known_in(line[1], known)
-            patience -= 1
-            if count > best:
-                best, delimiter, patience, kept = count, mark, _SECOND_THOUGHTS, []
-        if best:
-            kept.append(line)
-        if best >= min(2, len(known)) or not patience:
-            break
-    if not best:
+    searched, lines = tee(lines)
+    if not (header := find_header(searched, naming(known))):
         raise _no_header(name, known)
-    return chain(kept, lines), delimiter
+    return dropwhile(lambda line: line[0] < header.number, lines), header.delimiter
 
 
 def _no_header(name: str, known: list[str]) -> NoHeader:

@@ -17,6 +17,8 @@ Line = tuple[int, str]
 Block = tuple[int, list[str]]  # the lines that arrived together, and the number of the first
 
 _SAMPLE = 4096
+_WEB_ARCHIVE = re.compile(r"\s*WARC/\d+\.\d+\s|filedesc://")
+_SIGNATURES = ("%PDF-", "SQLite format 3\0", "{\\rtf")
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]+")
 
 
@@ -33,6 +35,8 @@ def decoded(part: Part, errors: str = "replace") -> Iterator[str]:
     """A part's text, in pieces: UTF-8, or what its byte-order mark says."""
     pieces, _ = webencodings.iter_decode(part.chunks, "utf-8", errors)
     first = next(pieces, "")
+    if _WEB_ARCHIVE.match(first):
+        raise UserError(f"{part.name} is a web archive, not a list or a table.")
     if _is_binary(first[:_SAMPLE]):
         raise UserError(f"{part.name} is not a text file: save it as UTF-8 text, CSV or .xlsx.")
     yield first
@@ -65,4 +69,5 @@ def blocks(part: Part, limit: int = MAX_LINE, errors: str = "replace") -> Iterat
 def _is_binary(sample: str) -> bool:
     """A stray control character is common in text. One in every fifty is not."""
     runs = len(_CONTROLS.findall(sample))
-    return runs > max(3, len(sample) // 50) or set(sample) == {"\0"} or sample.startswith("%PDF-")
+    is_noise = "\0" in sample and sample.count("\ufffd") > len(sample) // 10
+    return is_noise or runs > max(3, len(sample) // 50) or set(sample) == {"\0"} or sample.startswith(_SIGNATURES)

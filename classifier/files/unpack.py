@@ -1,6 +1,5 @@
 """The files that a path or standard input holds, unpacked by what they contain and not by their names."""
 
-import io
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,6 +10,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from classifier.errors import UserError
+from classifier.files.compression import ChunkStream, decompressed
+from classifier.files.converted import parquet_as_json_lines, sheet_as_csv, worksheets
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
@@ -25,6 +26,7 @@ FREE_EXPANSION = 32 << 20  # a small archive may expand to this whatever its rat
 _TAR_BLOCK = 512
 _PACKING = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<xz>\xfd7zXZ\0)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P))"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)|(?P<parquet>PAR1[\x00-\x08\x15])"
     rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:\x0000|  \0))",
     re.S,
 )
@@ -38,6 +40,7 @@ class Part(NamedTuple):
     path: str  # within its archive; empty outside one
     chunks: Iterator[bytes]
     is_sheet: bool = False  # one sheet of a workbook, as CSV
+    is_parquet: bool = False  # as JSON Lines
 
 
 def name_of(source: Source) -> str:
@@ -48,8 +51,24 @@ def parts(source: Source) -> Iterator[Part]:
     """The file itself, or each file in it if it is an archive, or each sheet if it is a workbook."""
     name = name_of(source)
     with opened(source) as stream:
-        unpacker = _Unpacker(name)
+        unpacker = _Unpacker(name, Path(source) if is_file(source) else None)
         yield from unpacker.unpack(Part(name, "", unpacker.taking(stream)), 0)
+
+
+def is_file(source: Source) -> bool:
+    """Whether a source can be read twice, and out of order."""
+    return str(source) != "-" and Path(source).is_file()
+
+
+@contextmanager
+def spooled(part: Part) -> Iterator[Path]:
+    """A part as a private file, for the formats that cannot be read as they flow."""
+    from tempfile import NamedTemporaryFile
+
+    with NamedTemporaryFile() as copy:
+        copy.writelines(part.chunks)
+        copy.flush()
+        yield Path(copy.name)
 
 
 @contextmanager
@@ -62,6 +81,10 @@ def opened(source: Source) -> Iterator[IO[bytes]]:
         raise UserError(f"{source} cannot be read: {str(error.strerror).lower()}.") from None
     with stream as entered:
         yield entered
+
+
+def is_packed(start: bytes) -> bool:
+    return bool(_PACKING.match(start))
 
 
 def is_clutter(path: str) -> bool:
@@ -82,8 +105,8 @@ def peek(part: Part, size: int, *, or_line: bool = False) -> tuple[bytes, Part]:
 class _Unpacker:
     """Unpacks one source, and weighs all that comes out of it against what went in."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, file: Path | None) -> None:
+        self.name, self.file = name, file
         self.taken = 0
         self.produced = [0] * (MAX_NESTING + 1)  # at each depth
 
@@ -111,6 +134,9 @@ class _Unpacker:
         if not packing:
             yield part
             return
+        if packing.lastgroup == "parquet":
+            yield part._replace(chunks=_guarded(self.parquet(part, depth), part.name), is_parquet=True)
+            return
         if depth == MAX_NESTING:
             raise UserError(f"{self.name} has archives nested more than {MAX_NESTING} deep, which is the limit.")
         with _reading(part.name):
@@ -122,7 +148,11 @@ class _Unpacker:
             return self.zipped(part, depth)
         if packing == "tar":
             return self.tarred(part, depth)
-        return [part._replace(chunks=self.producing(_decompressor(packing, part.chunks), part.name, depth))]
+        return [part._replace(chunks=self.producing(decompressed(packing, part.chunks), part.name, depth))]
+
+    def parquet(self, part: Part, depth: int) -> Iterator[bytes]:
+        with nullcontext(self.file) if self.file and not depth else spooled(part) as file:
+            yield from parquet_as_json_lines(file)
 
     def member(self, archive: Part, path: str, stream: Any, depth: int) -> Part:
         name = f"{archive.name}: {path}"
@@ -131,7 +161,7 @@ class _Unpacker:
     def tarred(self, part: Part, depth: int) -> Iterator[Part]:
         import tarfile
 
-        with tarfile.open(fileobj=_Stream(part.chunks), mode="r|", bufsize=CHUNK) as archive:
+        with tarfile.open(fileobj=ChunkStream(part.chunks), mode="r|", bufsize=CHUNK) as archive:
             while member := archive.next():
                 archive.members.clear()  # type: ignore[attr-defined]
                 if member.isfile() and not is_clutter(member.name):
@@ -171,46 +201,20 @@ class _Unpacker:
 
 
 def _sheets(workbook: IO[bytes], part: Part) -> Iterator[Part]:
-    from openpyxl import load_workbook
-
-    sheets = load_workbook(workbook, read_only=True, data_only=True, keep_links=False).worksheets
+    sheets = worksheets(workbook)
     for sheet in sheets:
         if sheet.sheet_state == "visible":
             name = part.name if len(sheets) == 1 else f"{part.name}: {sheet.title}"
-            yield Part(name, part.path, _as_csv(sheet, name), is_sheet=True)
-
-
-def _as_csv(sheet: Any, name: str) -> Iterator[bytes]:
-    import csv
-
-    sheet.reset_dimensions()  # many programs write the wrong ones
-    text = io.StringIO()
-    writer = csv.writer(text)
-    with _reading(name):
-        for row in sheet.values:
-            writer.writerow(row if any(cell is not None for cell in row) else ())
-            if text.tell() >= CHUNK:
-                yield text.getvalue().encode()
-                text.seek(0)
-                text.truncate()
-    yield text.getvalue().encode()
-
-
-def _decompressor(packing: str, chunks: Iterator[bytes]) -> io.BufferedIOBase:
-    if packing == "gzip":
-        from isal.igzip import IGzipFile
-
-        return IGzipFile(fileobj=_Stream(chunks), mode="rb")
-    import bz2
-    import lzma
-
-    stream = io.BufferedReader(_Stream(chunks))
-    return lzma.LZMAFile(stream) if packing == "xz" else bz2.BZ2File(stream)
+            yield Part(name, part.path, _guarded(sheet_as_csv(sheet), name), is_sheet=True)
 
 
 def _chunks(stream: Any, name: str) -> Iterator[bytes]:
+    return _guarded(iter(partial(stream.read1, CHUNK), b""), name)
+
+
+def _guarded(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
     with _reading(name):
-        yield from iter(partial(stream.read1, CHUNK), b"")
+        yield from chunks
 
 
 @contextmanager
@@ -223,20 +227,3 @@ def _reading(name: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.strerror:
             raise UserError(f"{name} cannot be read: {error.strerror.lower()}.") from error
         raise UserError(f"{name} is damaged or cut short ({error}).") from error
-
-
-class _Stream(io.RawIOBase):
-    """Chunks as a file, for the libraries that want one."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self.chunks = filter(None, chunks)
-        self.rest = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self.rest = self.rest or memoryview(next(self.chunks, b""))
-        size = min(len(buffer), len(self.rest))
-        buffer[:size], self.rest = self.rest[:size], self.rest[size:]
-        return size

@@ -27,7 +27,7 @@ UT1 = "With content from the blacklists of Université Toulouse Capitole (dsi.ut
 
 _HEAD = 4096
 _RDF = re.compile(r"\s*<(?:.*<)?(?:\w+:)?(?:RDF[\s>]|ExternalPage\s|Topic\s)", re.S)
-_TABLE_ENDING = re.compile(r"\.(?:csv|tsv|xlsx|jsonl)(?:\.\w+)?$", re.I)
+_TABLE_ENDING = re.compile(r"\.(?:csv|tsv|xlsx|jsonl|parquet)(?:\.\w+)?$", re.I)
 _STRUCTURE = "a structure dump has only the categories, so use the content dump (content.rdf.u8)"
 
 

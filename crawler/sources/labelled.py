@@ -1,18 +1,18 @@
 """Lists that come with labels: a table of URL and label or category, and UT1's `<label>/domains`."""
 
 from collections.abc import Iterator
-from pathlib import PurePath
 
 from msgspec.structs import replace
 
 from classifier.errors import UserError
 from classifier.files import Part
 from classifier.files.text import NOT_UTF8, blocks, numbered
-from crawler.sites import Entry
-from crawler.sources import sheets
+from crawler.sites import Effect, Entry
+from crawler.sources import sheets, ut1
 from crawler.sources.categories import typed
 from crawler.sources.labels import label_name
-from crawler.sources.lists import Table, is_cover, opening, table_in
+from crawler.sources.logs.layouts import log_layout
+from crawler.sources.opening import Opening
 from crawler.sources.rules import read_rules
 
 _LABEL = ("given_labels", "given_label", "label", "labels", "class", "tag")
@@ -23,23 +23,24 @@ _DESCRIPTION = ("listed_description", "description")
 
 def read_ut1(part: Part, path: str) -> Iterator[Entry]:
     """One `domains` or `urls` file, labelled by the folder that it lies in."""
-    label = label_name(PurePath(path).parent.name)
+    label = label_name(ut1.category_of(path))
     if not label:
         raise UserError(f"{part.name} lies in no folder, so its sites have no label: use <label>/domains.")
-    return (replace(entry, label=label) for entry in read_rules(numbered(blocks(part)), part.name))
+    entries = read_rules(numbered(blocks(part)), part.name)
+    return (replace(entry, label=label) for entry in entries if entry.effect in (Effect.BLOCKS, Effect.NEITHER))
 
 
 def read_table(part: Part, column: str | None) -> Iterator[Entry]:
-    head, lines = opening(part)
-    if is_cover(part, head) or not any(line.strip() for _, line in head):
+    opening = Opening(part)
+    if opening.is_cover or not any(line.strip() for _, line in opening.head):
         return
-    table = table_in(part, head, lines, sheets.shape_of(head, column))
-    if not table:
+    if log_layout(opening.head, part.name, column):
+        raise UserError(f"{part.name} is a log, whose URLs are never fetched: to score its hosts, use audit.")
+    if not (table := opening.table(column)):
         raise _no_labels(part.name)
-    columns = sheets.columns_of(table.header, table.sample, column, part.name)
-    wanted = [*_label_columns(table, columns.site, part.name)]
+    wanted = [*_label_columns(table, part.name)]
     wanted += [sheets.column_named(table.header, names) for names in (_TITLE, _DESCRIPTION)]
-    for entry, cells in sheets.read_rows(table.rows, table.header, columns, part.name):
+    for entry, cells in sheets.read_rows(table, part.name):
         labels, category, title, description = ["" if at is None or at >= len(cells) else cells[at] for at in wanted]
         if "\ufffd" in labels + category:
             raise UserError(f"{entry.place} {NOT_UTF8}.")
@@ -52,12 +53,12 @@ def read_table(part: Part, column: str | None) -> Iterator[Entry]:
             )
 
 
-def _label_columns(table: Table, site: int, name: str) -> tuple[int | None, int | None]:
+def _label_columns(table: sheets.SiteRows, name: str) -> tuple[int | None, int | None]:
     """The columns of labels and of categories. With no telling header, the one column of words holds the labels."""
     named = sheets.column_named(table.header, _LABEL), sheets.column_named(table.header, _CATEGORY)
     if named != (None, None):
         return named
-    cells = [(at, cell.strip()) for _, row in table.sample for at, cell in enumerate(row) if at != site]
+    cells = [(at, cell.strip()) for _, row in table.sample for at, cell in enumerate(row) if at != table.site]
     paths = {at for at, cell in cells if cell.startswith("Top/")}
     filled = {at for at, cell in cells if cell and "".join(table.header[at : at + 1]) not in _TITLE + _DESCRIPTION}
     words = filled - paths - {at for at, cell in cells if cell.isdigit()}

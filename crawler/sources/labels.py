@@ -13,7 +13,7 @@ from msgspec.structs import replace
 import seeds
 from classifier.errors import UserError
 from classifier.files import lines, table
-from classifier.files.cells import DELIMITERS, heading, split
+from classifier.files.header import SURE, Header, find_header
 from classifier.files.text import NOT_UTF8, Line
 from crawler.sites import Entry
 from crawler.sources.categories import typed
@@ -119,13 +119,15 @@ def _read_rules(path: Path) -> Iterable[Rule]:
         return []
     if found[0][1].startswith("{") and (whole := _json_object(found)):
         return [(number, prefix, str(label or "")) for number, (prefix, label) in enumerate(whole.items(), 1)]
-    for _, line in found[:50]:
-        for header in ({*map(heading, split(line, mark))} for mark in DELIMITERS):
-            if "label" in header and (named := [name for name in _PREFIX_HEADINGS if name in header]):
-                return _table_rules(path, named[0])
+    if header := find_header(found, _rate_header):
+        return _table_rules(path, next(name for name in _PREFIX_HEADINGS if name in header.names))
     if found[0][1].startswith("{"):
         return _table_rules(path, "prefix")
     return _plain_rules([line for line in found if not line[1].startswith(("#", "//", "```", "sep="))], str(path))
+
+
+def _rate_header(header: Header) -> int:
+    return SURE * ("label" in header.names and any(name in header.names for name in _PREFIX_HEADINGS))
 
 
 def _json_object(found: list[Line]) -> dict[str, object] | None:

@@ -2,41 +2,44 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
 
 from classifier.errors import UserError
-from classifier.files import Part, Source, parts
-from classifier.files.tables import is_json, json_records
-from classifier.files.text import Line, blocks, numbered
-from crawler.sites import Entry
+from classifier.files import Part, Source, name_of, parts
+from classifier.files.unpack import is_file, peek, spooled
+from crawler.sites import Effect, Entry
 from crawler.sources import sheets, ut1
-from crawler.sources.logs import Tally, is_log_line
+from crawler.sources.logs import pihole
+from crawler.sources.logs.hosts import HostFilter
+from crawler.sources.logs.layouts import log_layout
+from crawler.sources.logs.tally import Tally
 from crawler.sources.names import is_ip, is_surely_site
-from crawler.sources.rules import read_rules, trimmed
-
-_SAMPLE = 200  # lines that settle a file's format
-_MAX_PREAMBLE = 20_000
-_MARKUP = re.compile(r"\s*<(?:!doctype|html|head|\?xml|RDF)\b", re.I)
+from crawler.sources.opening import Opening
+from crawler.sources.rules import read_rules
+from crawler.terminal import say
 
 
-class Table(NamedTuple):
-    header: list[str]
-    sample: list[sheets.Row]
-    rows: Iterator[sheets.Row]
-
-
-def read_list(source: Source, column: str | None = None) -> Iterator[Entry]:
+def read_list(
+    source: Source,
+    column: str | None = None,
+    *,
+    allow_internal: bool = False,
+    exceptions: bool = False,
+    warn: Callable[[str], None] = say,
+) -> Iterator[Entry]:
     """The entries of a file, a folder in UT1's layout, standard input ("-"), or a domain or URL given as a string.
 
     `column` names or numbers the column of sites where a table has several. Duplicates are left in, except in logs.
+    `allow_internal` keeps a log's internal names, and `exceptions` the names that a filter's rules let through.
     """
     if str(source) == "-" or os.path.exists(source):  # noqa: PTH110 - Path.exists raises on a long URL
-        files = _files_of(source)
-        return chain.from_iterable(_read_parts(chain.from_iterable(map(parts, files)), column))
+        entries = ListReader(source, column, allow_internal, warn).entries(parts_of(source))
+        left_out = (Effect.CANCELS,) if exceptions else (Effect.CANCELS, Effect.EXCEPTS)
+        return (entry for entry in entries if entry.effect not in left_out)
     if isinstance(source, str) and _is_site(source.strip()):
         return iter([Entry(source.strip(), place="the command line")])
     hint = "" if "/" in str(source) else f" (for a site of that name, write https://{source})"
@@ -45,88 +48,80 @@ def read_list(source: Source, column: str | None = None) -> Iterator[Entry]:
 
 def _is_site(argument: str) -> bool:
     """Whether an argument that names no file is a site, and not a slip of the keyboard."""
-    if re.match(r"[a-z][a-z0-9+.-]*://|localhost(?:[:/]|$)|\[[0-9a-f:]+\]", argument, re.I):
+    if re.match(r"(?:[a-z][a-z0-9+.-]*|\*)://|localhost(?:[:/]|$)|\[[0-9a-f:]+\]", argument, re.I):
         return True
     if is_ip(argument) or is_ip(re.split(r"[:/]", argument)[0]):
         return True
     return is_surely_site(argument) and not argument.startswith((".", "*")) and not argument.lower().endswith(".zip")
 
 
-def _files_of(source: Source) -> Iterable[Source]:
+def _files_of(source: Source) -> list[Source]:
+    """The source itself, or the lists in it if it is a folder."""
     if str(source) == "-" or not Path(source).is_dir():
         return [source]
     if files := ut1.lists_in(Path(source)):
-        return files
+        return list(files)
     raise UserError(f"{source} is a folder with no file named 'domains' or 'urls' in it: name the lists themselves.")
 
 
-def _read_parts(found: Iterable[Part], column: str | None) -> Iterator[Iterable[Entry]]:
-    tally = Tally()
-    for part in found:
-        if ut1.is_companion(part.path):
-            continue
-        head, lines = opening(part)
-        if not is_cover(part, head):
-            yield _read_part(part, head, lines, column, tally)
-    yield tally.entries()
+def parts_of(source: Source) -> Iterator[Part]:
+    return chain.from_iterable(map(parts, _files_of(source)))
 
 
-def opening(part: Part) -> tuple[list[Line], Iterator[Line]]:
-    """A part's first lines, and all its lines. Once a site has come, it waits for no more than has arrived."""
-    runs = blocks(part)
-    read: list[Line] = []
-    head: list[Line] = []
-    filled, settled = 0, False
-    for first, texts in runs:
-        read.extend(enumerate(texts, first))
-        for line in islice(read, len(head), _MAX_PREAMBLE):
-            head.append(line)
-            filled += bool(trimmed(line[1]))
-            settled = settled or sheets.has_site(line[1]) or is_log_line(line[1]) or is_json(line[1])
-            if filled == _SAMPLE:
-                break
-        if settled or filled == _SAMPLE or len(head) == _MAX_PREAMBLE:
-            break
-    return head, chain(read, numbered(runs))
+class ListReader:
+    """Reads the files of one source. Its logs are counted together, and come last."""
 
+    def __init__(
+        self, source: Source, column: str | None = None, allow_internal: bool = False, warn: Callable[[str], None] = say
+    ) -> None:
+        self._source, self._column, self._allow_internal, self._warn = source, column, allow_internal, warn
+        self._tally = Tally()
+        self._logs_known: list[bool] = []  # for each log, whether its layout is one that names hosts
 
-def is_cover(part: Part, head: list[Line]) -> bool:
-    """Whether this is a sheet of notes, or an empty one, in a workbook."""
-    return part.is_sheet and not any(sheets.has_site(line) for _, line in head)
+    def entries(self, found: Iterable[Part]) -> Iterator[Entry]:
+        """Every entry, whatever its effect."""
+        return chain.from_iterable(self._batches(found))
 
+    def _batches(self, found: Iterable[Part]) -> Iterator[Iterable[Entry]]:
+        for part in found:
+            if not ut1.is_companion(part.path):
+                yield self._read(part)
+        if self._logs_known:
+            yield self._logged()
 
-def _read_part(
-    part: Part, head: list[Line], lines: Iterator[Line], column: str | None, tally: Tally
-) -> Iterable[Entry]:
-    filled = [line for _, line in head if trimmed(line)]
-    if filled and _MARKUP.match(filled[0]):
-        raise UserError(f"{part.name} is a web page or XML, not a list of sites.")
-    if _is_log(filled):
-        return tally.count(lines, part.name)
-    shape = sheets.shape_of(head, column)
-    if table := table_in(part, head, lines, shape):
-        columns = sheets.columns_of(table.header, table.sample, column, part.name)
-        return map(itemgetter(0), sheets.read_rows(table.rows, table.header, columns, part.name))
-    return read_rules(sheets.without_titles(lines, shape) if shape.titles else lines, part.name)
+    def _read(self, part: Part) -> Iterable[Entry]:
+        start, part = peek(part, len(pihole.SIGNATURE), or_line=True)
+        if start.startswith(pihole.SIGNATURE):
+            self._count_database(part)
+            return ()
+        opening = Opening(part)
+        if opening.is_cover:
+            return ()
+        if layout := log_layout(opening.head, part.name, self._column):
+            self._tally.count(opening.lines, layout, part.name)
+            self._logs_known.append(layout.is_known)
+            return ()
+        if table := opening.table(self._column):
+            return map(itemgetter(0), sheets.read_rows(table, part.name))
+        return read_rules(opening.entry_lines(self._column), part.name)
 
+    def _count_database(self, part: Part) -> None:
+        """In place if it can be: the latest queries are in a journal beside it."""
+        in_place = False
+        if is_file(self._source):
+            with Path(self._source).open("rb") as stream:
+                in_place = stream.read(len(pihole.SIGNATURE)) == pihole.SIGNATURE
+        with nullcontext(Path(self._source)) if in_place else spooled(part) as path:
+            pihole.read_all(path, part.name, self._tally)
+        self._logs_known.append(True)
 
-def _is_log(lines: list[str]) -> bool:
-    listing = [line for line in lines if not is_log_line(line)]
-    logged = len(lines) - len(listing)
-    return logged > 0 and logged >= sum(map(sheets.has_site, listing))
-
-
-def table_in(part: Part, head: list[Line], lines: Iterator[Line], shape: sheets.Shape) -> Table | None:
-    """A part as a table, unless it has one entry on each line."""
-    if is_json(next((line for _, line in head if trimmed(line)), "")):
-        header = list(dict.fromkeys(key for _, record in json_records(iter(head), part.name) for key in record))
-        return Table(header, list(_json_rows(head, header, part.name)), _json_rows(lines, header, part.name))
-    if not shape.delimiter:
-        return None
-    sample = list(sheets.data_rows(head, shape, part.name))
-    return Table(shape.header, sample, sheets.data_rows(lines, shape, part.name))
-
-
-def _json_rows(lines: Iterable[Line], header: list[str], name: str) -> Iterator[sheets.Row]:
-    for number, record in json_records(iter(lines), name):
-        yield number, [record.get(key, "") for key in header] or [""]
+    def _logged(self) -> list[Entry]:
+        name, tally = name_of(self._source), self._tally
+        entries = tally.entries(HostFilter(self._allow_internal))
+        if not tally.hits and not any(self._logs_known):
+            raise UserError(f"{name} is a log, but no host can be told in it: if it has one, name it with --column.")
+        if not tally.hits:
+            self._warn(f"{name} is a log with no query or request in it: is query logging on?")
+        elif not entries:
+            self._warn(f"{name} is a log with no site in it, only internal names and lookups, which are left out.")
+        return [*tally.bad_lines, *entries]

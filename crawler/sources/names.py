@@ -6,7 +6,8 @@ from ipaddress import ip_address
 from classifier.domains import public_suffixes
 
 _SITE = re.compile(
-    r"https?://\S.*|(?:\*?\.)?(?P<host>(?:[\w\u0300-\u036f\u0900-\u0e7f\ufffd-]+[.。])+[^\W\d_][\w\u0900-\u0e7f-]+)\.?"
+    r"(?:https?|\*)://\S.*|(?:\*?\.|\[\*\.\])?"
+    r"(?P<host>(?:[\w\u0300-\u036f\u0900-\u0e7f\ufffd-]+[.。])+[^\W\d_][\w\u0900-\u0e7f-]+)\.?"
     r"(?::\d+)?(?:[/?]\S*)?|(?P<address>\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?(?:/\S*)?",
     re.I,
 )
@@ -25,7 +26,11 @@ def is_surely_site(text: str) -> bool:
     if not match["host"]:
         return True
     ending = match["host"].replace("。", ".").rpartition(".")[2].lower()
-    return ending in _PRIVATE_ENDINGS or bool(public_suffixes().publicsuffix(f"a.{ending}", accept_unknown=False))
+    return ending in _PRIVATE_ENDINGS or is_top_level_domain(ending)
+
+
+def is_top_level_domain(ending: str) -> bool:
+    return bool(public_suffixes().publicsuffix(f"a.{ending}", accept_unknown=False))
 
 
 def is_ip(text: str) -> bool:

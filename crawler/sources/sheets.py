@@ -1,179 +1,61 @@
-"""Lists that are tables: where the header is, and which column holds the sites."""
+"""Lists that are tables: which column holds the sites, and each row's entry."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice, takewhile
+from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from classifier.errors import UserError
-from classifier.files.cells import DELIMITERS, heading, rows, split
-from classifier.files.tables import MAX_TITLE_LINES
-from classifier.files.text import Line
+from classifier.files.cells import heading
 from crawler.sites import CANARY, Entry
 from crawler.sources.names import is_surely_site, looks_like_site
-from crawler.sources.rules import entries_in, is_rule, trimmed
+from crawler.sources.rules import entries_in
+from crawler.sources.shapes import SITE_HEADING, Row
 
-Row = tuple[int, list[str]]
-
-_SITE_HEADING = re.compile(
-    r"(?:(?:web|root|site|page|full|registered|blocked)[ _-]?)?"
-    r"(?:domain|domaine|host|site|website|webseite|homepage|url|uri|fqdn|link|origin|address)(?:[ _-]?name)?(?:e?s)?"
-)
-_TITLE_WORD = re.compile(r"\b(?:(?:web)?sites|domains|hosts|urls|\w*list|export|report)\b|:$|^names?$", re.I)
 _RANK_HEADINGS = ("rank", "globalrank", "global rank", "global_rank", "ranking", "position")
 _HITS_HEADINGS = ("hits", "count", "requests", "queries")
 _KNOWN_TABLES = {("globalrank", "idn_domain"): "domain", ("input", "state"): "site"}  # Majestic's, and our export
+_MARKS = ("#", "//", "!", "```")
 _SHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
+_MARKED_NAME = re.compile(r"#\d+ +\w")
 _PLAIN_CELL = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_-]*\.[a-zA-Z0-9_.-]*[a-zA-Z]|https?://[!-~]*[a-zA-Z0-9/]")
 
 
-@dataclass(frozen=True)
-class Shape:
-    """How a file is laid out."""
+class SiteRows(NamedTuple):
+    """The rows below a header, and the columns that matter in them."""
 
-    delimiter: str  # empty where each line is one entry
     header: list[str]  # empty where there is none
-    titles: frozenset[int]  # the numbers of the lines that are not data: the header and what is above it
-
-
-@dataclass(frozen=True)
-class Columns:
+    sample: list[Row]
+    rows: Iterator[Row]
     site: int
-    rank: int | None = None
-    hits: int | None = None
-    comment: str = "#"  # what starts a row that is a comment
+    rank: int | None
+    hits: int | None
+    is_comment: Callable[[list[str]], bool]
 
 
-def has_site(line: str) -> bool:
-    text = trimmed(line)
-    return is_rule(text) or any(looks_like_site(cell.strip(' "')) for cell in [text, *re.split(r"[\t,;|]", text)])
-
-
-def shape_of(head: list[Line], column: str | None) -> Shape:
-    """Work out a file's layout from its first lines."""
-    filled = [(number, line) for number, line in head if line.strip()]
-    if named := _named_header(filled[:MAX_TITLE_LINES], column):
-        return named
-    listed = [(number, line) for number, line in filled if trimmed(line)]
-    data = [line for _, line in listed if has_site(line)]
-    above = listed[: next((index for index, (_, line) in enumerate(listed) if has_site(line)), 0)]
-    if delimiter := _delimiter(data, column):
-        return _unnamed_header(above, data, delimiter)
-    blank = {number for number, line in head if not line.strip(" \t,;")}
-    return Shape("", [], frozenset(number for number, line in above if _is_title(line, number + 1 in blank)))
-
-
-def _named_header(lines: list[Line], column: str | None) -> Shape | None:
-    """The first row that names a column of sites. Rows above it are a title, unless they list a site like the rest."""
-    for index, (number, line) in enumerate(lines):
-        above, below = lines[:index], lines[index + 1 :]
-        for delimiter in DELIMITERS:
-            header = [heading(cell) for cell in split(line, delimiter)]
-            site = next((at for at, name in enumerate(header) if _names_sites(name, column)), None)
-            if site is None or any(looks_like_site(name) or name.isdigit() for name in header):
-                continue
-            if sum(map(bool, header)) > 1:
-                # A comment is the header only if a row that fits it comes next.
-                if trimmed(line) or any(_fits(text, header, site, delimiter) for _, text in below[:1]):
-                    titles = [at for at, text in above if not _fits(text, header, site, delimiter)]
-                    return Shape(delimiter, header, frozenset([*titles, number]))
-            elif trimmed(line) and not any(has_site(text) for _, text in above):
-                return _under_one_name(lines, index)
-    return None
-
-
-def _under_one_name(lines: list[Line], index: int) -> Shape:
-    """A name alone on a line heads a single column, or is the title of a wider table."""
-    titles, below = frozenset(number for number, _ in lines[: index + 1]), lines[index + 1 :]
-    data = [text for _, text in below if has_site(text)]
-    if delimiter := _delimiter(data, None):
-        wider = _unnamed_header(list(takewhile(lambda line: not has_site(line[1]), below)), data, delimiter)
-        return Shape(delimiter, wider.header, titles | wider.titles)
-    return Shape("", [], titles)
-
-
-def _names_sites(name: str, column: str | None) -> bool:
-    return bool(_SITE_HEADING.fullmatch(name)) or (column is not None and name == heading(column))
-
-
-def _fits(line: str, header: list[str], site: int, delimiter: str) -> bool:
-    cells = split(line, delimiter)
-    return len(cells) == len(header) and looks_like_site(cells[site]) and bool(trimmed(line))
-
-
-def _unnamed_header(above: list[Line], data: list[str], delimiter: str) -> Shape:
-    """Rows above the first site are a title and a header, down to one with a rank, or with a value that recurs."""
-    values = {cell for line in data for cell in enumerate(split(line, delimiter)) if cell[1]}
-    header: list[str] = []
-    titles = set()
-    for number, line in above:
-        cells = split(line, delimiter)
-        if len(cells) > 1 and (cells[0].isdigit() or not values.isdisjoint(enumerate(cells))):
-            break
-        titles.add(number)
-        header = [heading(cell) for cell in cells] if sum(map(bool, cells)) > 1 else []
-    return Shape(delimiter, header, frozenset(titles))
-
-
-def _is_title(line: str, stands_apart: bool) -> bool:
-    text = trimmed(line)
-    return bool(_TITLE_WORD.search(text)) or (stands_apart and " " in text and "://" not in text)
-
-
-def _delimiter(data: list[str], column: str | None) -> str:
-    """The mark that divides most of these lines into cells, if any does."""
-    for delimiter in DELIMITERS:
-        divided = [line for line in data if sum(map(bool, split(_uncommented(line), delimiter))) > 1]
-        divided = [line for line in divided if column or not is_rule(trimmed(line))]
-        if len(divided) * 2 > len(data) and (column or not _are_whole_urls(divided, data, delimiter)):
-            return delimiter
-    return ""
-
-
-def _are_whole_urls(divided: list[str], data: list[str], delimiter: str) -> bool:
-    """A URL may hold a comma. It parts two cells only if every line has one, and what follows is no part of a URL."""
-    if not all(looks_like_site(line.strip()) for line in divided):
-        return False
-    halves = [line.split(delimiter, 1) for line in divided]
-    is_lone = len(data) == 1 and not halves[0][0].endswith("/") and halves[0][0].count("/") > 2
-    return is_lone or len(divided) < len(data) or any(re.search(r"[.=&]|^[\d-]+/", tail) for _, tail in halves)
-
-
-def _uncommented(line: str) -> str:
-    return re.sub(r" +(?:#|// ).*", "", line)
-
-
-def data_rows(lines: Iterable[Line], shape: Shape, name: str) -> Iterator[Row]:
-    """The rows below the header."""
-    lines = iter(lines)
-    last_title = max(shape.titles, default=0)
-    return rows(without_titles(lines, shape) if last_title else lines, shape.delimiter, name, forgiving=True)
-
-
-def without_titles(lines: Iterator[Line], shape: Shape) -> Iterator[Line]:
-    yield from (line for line in islice(lines, max(shape.titles, default=0)) if line[0] not in shape.titles)
-    yield from lines
-
-
-def columns_of(header: list[str], sample: list[Row], column: str | None, name: str) -> Columns:
-    comment = "# " if all(re.match(r"#\d", row[0]) for _, row in sample if any(row)) else "#"  # ranks such as #1
-    cells = [[cell.strip() for cell in row] for _, row in sample if not _is_comment(row[0], comment)]
+def site_rows(
+    header: list[str], sample: list[Row], rows: Iterator[Row], column: str | None, name: str, has_comments: bool = True
+) -> SiteRows:
+    firsts = [row[0].strip() for _, row in sample if any(row)]
+    is_comment = partial(_is_comment, any(map(str.isdecimal, firsts))) if has_comments else _never
+    cells = [[cell.strip() for cell in row] for _, row in sample if not is_comment(row)]
     width = max(len(header), *map(len, cells), 1)
     values = [[row[at] for row in cells if at < len(row) and row[at]] for at in range(width)]
-    site = _site_column(header, values, name) if column is None else _chosen(column, header, width, name)
-    if header:
-        return Columns(site, column_named(header, _RANK_HEADINGS), column_named(header, _HITS_HEADINGS), comment)
-    numeric = [at for at in range(width) if sum(_whole(cell) is not None for cell in values[at]) * 2 > len(values[at])]
-    return Columns(site, numeric[0] if numeric[:1] == [0] or (numeric and width == 2) else None, None, comment)
+    site = _site_column(header, values, name) if column is None else chosen_column(column, header, width, name)
+    rank, hits = column_named(header, _RANK_HEADINGS), column_named(header, _HITS_HEADINGS)
+    if not header:
+        numeric = [at for at in range(width) if sum(_whole(x) is not None for x in values[at]) * 2 > len(values[at])]
+        rank = numeric[0] if numeric[:1] == [0] or (numeric and width == 2) else None
+    return SiteRows(header, sample, rows, site, rank, hits, is_comment)
 
 
 def column_named(header: list[str], names: Iterable[str]) -> int | None:
     return next((header.index(name) for name in names if name in header), None)
 
 
-def _chosen(column: str, header: list[str], width: int, name: str) -> int:
+def chosen_column(column: str, header: list[str], width: int, name: str) -> int:
     if header.count(heading(column)) == 1:
         return header.index(heading(column))
     if column.isdecimal() and 1 <= int(column) <= width:
@@ -186,7 +68,7 @@ def _site_column(header: list[str], values: list[list[str]], name: str) -> int:
     for marks, known in _KNOWN_TABLES.items():
         if {known, *marks} <= {*header}:
             return header.index(known)
-    named = [at for at, title in enumerate(header) if _SITE_HEADING.fullmatch(title)]
+    named = [at for at, title in enumerate(header) if SITE_HEADING.fullmatch(title)]
     found = _mostly(looks_like_site, values)
     if len(found) > 1:
         found = _mostly(is_surely_site, values) or [at for at in found if at in named] or found
@@ -211,29 +93,38 @@ def _mostly(test: Callable[[str], bool], values: list[list[str]]) -> list[int]:
     return [at for at, count in enumerate(counts) if count * 2 > best]
 
 
-def read_rows(
-    found: Iterable[Row], header: list[str], columns: Columns, name: str
-) -> Iterator[tuple[Entry, list[str]]]:
+def read_rows(table: SiteRows, name: str) -> Iterator[tuple[Entry, list[str]]]:
     """Each entry of a table, with the cells of its row."""
-    site, rank_at, hits_at = columns.site, columns.rank, columns.hits
+    header, _, found, site, rank_at, hits_at, is_comment = table
     width = max(site, rank_at or 0, hits_at or 0) + 1
     plain, title = _PLAIN_CELL.fullmatch, "".join(header[site : site + 1])
-    comments = (columns.comment, "//", "!")
     for number, cells in found:
         if len(cells) < width:
             cells += [""] * (width - len(cells))
         cell, place = cells[site], f"{name}, line {number}"
         rank = None if rank_at is None else _whole(cells[rank_at])
         hits = None if hits_at is None else _whole(cells[hits_at])
-        if plain(cell) and cell != CANARY and not cells[0].startswith(comments):
+        if plain(cell) and cell != CANARY and not cells[0].startswith(_MARKS):
             yield Entry(cell, "", place, rank, hits), cells
-        elif not _is_comment(cells[0], columns.comment):
+        elif not is_comment(cells):
             for entry in _odd_row(cells, site, title, place):
                 yield replace(entry, rank=rank, hits=hits), cells
 
 
-def _is_comment(cell: str, mark: str) -> bool:
-    return cell.lstrip().startswith((mark, "//", "!", "```")) and not _SHEET_ERROR.fullmatch(cell)
+def _is_comment(is_numbered: bool, cells: list[str]) -> bool:
+    """A remark, or a row that was commented out. A name may start with a mark too: `#1 Bakery`, `!!! Sale`."""
+    first = cells[0].strip()
+    if not first.startswith(_MARKS) or _SHEET_ERROR.fullmatch(first):
+        return False
+    if first.startswith(("# ", "//", "```")) or looks_like_site(first.lstrip("#! ")):
+        return True
+    if re.fullmatch(r"#\d+", first):
+        return is_numbered  # or else all its ranks are written so
+    return not _MARKED_NAME.match(first) and not any(looks_like_site(cell.strip()) for cell in cells[1:])
+
+
+def _never(_: list[str]) -> bool:
+    return False
 
 
 def _odd_row(cells: list[str], site: int, title: str, place: str) -> list[Entry]:

@@ -3,14 +3,20 @@
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 
-_LIST = re.compile(r"(?:^|/)(?:domains|urls)(?:\.gz)?$")
+# Mirrors split a large list into `domains.0`, `domains.1` and so on.
+_LIST = re.compile(r"(?:^|/)(?:domains|urls)(?:\.\d+)?(?:\.(?:gz|xz|bz2|zst))?$")
 _COMPANION = re.compile(r"(?:^|/)(?:\w*usage|\w*expressions?|[^/]*\.pdf|(?:domains|urls)\.(?:db|diff))$")
 
 
 def is_list(path: str) -> bool:
     return bool(_LIST.search(path))
+
+
+def category_of(path: str) -> str:
+    """The folder that a list lies in. Empty for any other file."""
+    return PurePath(path).parent.name if is_list(path) else ""
 
 
 def is_companion(path: str) -> bool:

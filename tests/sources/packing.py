@@ -4,6 +4,8 @@ import io
 import tarfile
 import zipfile
 
+import pyarrow
+import pyarrow.parquet
 from openpyxl import Workbook
 
 
@@ -34,6 +36,12 @@ def workbook(**sheets):
         for row in rows:
             sheet.append(row)
     book.save(out)
+    return out.getvalue()
+
+
+def parquet(rows):
+    out = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), out)
     return out.getvalue()
 
 

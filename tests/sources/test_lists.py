@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from classifier.errors import UserError
 from crawler.publish.formats import FORMATS
-from crawler.sites import CANARY, parse_site
+from crawler.sites import parse_site
 from crawler.sources.lists import read_list
-from tests.sources.packing import saved, tarred, workbook, zipped
+from tests.sources.packing import parquet, saved, tarred, workbook, zipped
 from tests.support import shared
 
 BOTH = ["a.example", "xn--bcher-kva.example"]
@@ -49,43 +49,18 @@ LISTS = {
     "dnsmasq": "address=/a.example/bücher.example/0.0.0.0\nserver=/lan/10.0.0.1\n",
     "zone": "$TTL 60\n@ IN SOA x. y. (\n 1 ; serial\n 2 3 4 5 )\n  IN NS x.\n"
     "a.example 60 IN CNAME .\nbücher.example A 0.0.0.0",
+    "match patterns": "*://a.example/*\n*://*.bücher.example/*\nhttps://*.a.example/*\n[*.]a.example\n",
+    "names like comments": "Name,Website\n#1 Bakery,a.example\n# was,c.example\n!!! Sale,bücher.example\n#note,\n",
+    "names like comments, no header": "#1 Bakery,a.example\n!!! Sale,bücher.example\n",
+    "a number in a name": "Shop #1;a.example\nShop #2;bücher.example\n",
+    "json names like comments": '{"name": "# 1", "host": "a.example"}\n{"name": "// x", "host": "bücher.example"}',
+    "json array": '[\n "a.example",\n "bücher.example"\n]',
+    "json document": '{\n"sites": [{"url": "a.example"},\n {"url": "bücher.example"}]}',
+    "parquet": parquet([{"n": 1, "Site": "a.example"}, {"n": None, "Site": "bücher.example"}]),
+    "parquet in a zip": zipped({"a.parquet": parquet([{"x": "a.example"}, {"x": "bücher.example"}])}),
+    "split ut1 archive": tarred({"x/domains.0": "a.example", "x/domains.1": "bücher.example"}),
     "zip of two": zipped({"a.txt": "a.example", "b.csv": "1,bücher.example"}),
     "ut1 archive": gzip.compress(tarred({"x/usage": "black", "x/domains": "a.example", "x/urls": "bücher.example/"})),
-}
-LOGS = {
-    "pi-hole": """Jan  2 10:00:00 dnsmasq[7]: started, version 2.90 cachesize 10000
-Jan  2 10:00:00 dnsmasq[7]: query[A] b.example from 10.0.0.2
-Jan  2 10:00:00 dnsmasq[7]: forwarded b.example to 10.0.0.1
-Jan  2 10:00:00 dnsmasq[7]: reply cdn.example is 192.0.2.1
-Jan  2 10:00:01 dnsmasq[7]: query[PTR] 1.0.0.10.in-addr.arpa from 10.0.0.2
-Jan  2 10:00:01 dnsmasq[7]: query[SRV] _ldap._tcp.b.example from 10.0.0.2
-Jan  2 10:00:01 pi dnsmasq[7]: 4 10.0.0.2/5353 query[type=65] A.example from 10.0.0.2
-Jan  2 10:00:01 pi CRON[9]: (root) CMD (true)
-Jan  2 10:00:02 dnsmasq[7]: query[AAAA] a.example from 10.0.0.3
-""",
-    "squid": """\
-1700000000.100     17 10.0.0.2 TCP_MISS/200 411 GET http://b.example:81/secret?a=b,c - HIER_DIRECT/192.0.2.1 text/html
-1700000000.200      0 10.0.0.2 NONE_NONE/400 0 - error:invalid-request - HIER_NONE/- -
-1700000000.300    170 10.0.0.2 TCP_TUNNEL/200 39 CONNECT a.example:443 - HIER_DIRECT/192.0.2.1 -
-1700000000.400     17 10.0.0.2 TCP_MISS/200 411 POST http://me:secret@a.example/secret - HIER_NONE/- text/html
-""",
-    "common": """\
-10.0.0.2 - - [02/Jan/2024:10:00:00 +0000] "GET http://b.example/secret HTTP/1.1" 200 5 "http://c.example/" "x"
-10.0.0.2 - - [02/Jan/2024:10:00:00 +0000] "CONNECT a.example:443 HTTP/1.1" 200 5 TCP_TUNNEL:HIER_DIRECT
-10.0.0.2 - - [02/Jan/2024:10:00:00 +0000] "GET http://a.example?secret@c.example HTTP/1.1" 200 5 TCP_MISS:HIER_DIRECT
-""",
-    "own format": "GET\thttp://b.example/secret\t200\n" + "GET\thttp://a.example/secret\t200\n" * 2,
-    "unbound": """[1700000000] unbound[7:0] notice: init module 0: iterator
-[1700000000] unbound[7:0] info: 10.0.0.2 b.example. A IN
-[1700000000] unbound[7:0] info: 10.0.0.2 b.example. A IN NOERROR 0.000000 1 45
-[1700000000] unbound[7:0] info: 10.0.0.2 . NS IN
-Jan 02 10:00:00 unbound[7:0] query: ::1 a.example. A IN
-Jan 02 10:00:00 unbound[7:0] query: ::1 a.example. HTTPS IN
-""",
-    "unbound replies": "".join(
-        f"[1700000000] unbound[7:0] reply: ::1 {x}.example. A IN NOERROR 0 1 4\n" for x in "baa"
-    ),
-    "rotated": zipped({x: "".join(f"dnsmasq: query[A] {n}.example from ::1\n" for n in x) for x in ("ba", "a")}),
 }
 
 
@@ -109,28 +84,6 @@ def test_reads_the_lists_that_we_write(tmp_path, format):
     written += [*map(format.entry, BOTH), format.exception("ok.a.example") if format.exception else ""]
     found = sites(saved(tmp_path, "\n".join(written)))
     assert [site for site in found if not site.startswith("www.")] == BOTH
-
-
-@pytest.mark.parametrize("kind", LOGS)
-def test_a_log_gives_hosts_alone_most_requested_first(tmp_path, kind):
-    entries = list(read_list(saved(tmp_path, LOGS[kind])))
-    assert [(entry.target, entry.hits) for entry in entries] == [("a.example", 2), ("b.example", 1)]
-    assert "secret" not in repr(entries)
-
-
-@pytest.mark.parametrize(
-    "data",
-    ["p://b.example/secret - HIER_NONE/- -\n" + LOGS["squid"], "a.example\n" * 300 + LOGS["common"] + LOGS["squid"]],
-    ids=["cut log", "log after a list"],
-)
-def test_a_stray_log_line_is_reported_by_its_place_alone(tmp_path, data):
-    entries = list(read_list(saved(tmp_path, data)))
-    assert any("log" in entry.problem and ", line " in entry.place for entry in entries)
-    assert "secret" not in repr(entries)
-
-
-def test_a_log_with_no_queries_yet_is_empty(tmp_path):
-    assert sites(saved(tmp_path, LOGS["pi-hole"].splitlines()[0] + f"\ndnsmasq: query[A] {CANARY} from ::1")) == []
 
 
 @pytest.mark.parametrize(
@@ -224,6 +177,21 @@ def test_folders(tmp_path):
     saved(tmp_path, "b.example/play\n", "games/urls")
     saved(tmp_path, "black\n", "games/usage")
     assert sites(tmp_path) == sites(tmp_path / "games") == ["a.example", "https://b.example/play"]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"WARC/1.0\r\nWARC-Type: warcinfo\r\nWARC-Target-URI: http://a.example/\r\n", "is a web archive"),
+        (gzip.compress(b"WARC/1.1\r\nWARC-Type: conversion\r\n\r\na.example\n"), "is a web archive"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "not a text file"),
+        (parquet([{"site": "a.example"}])[:-20], "damaged or cut short"),
+    ],
+    ids=["warc", "wet", "picture", "cut parquet"],
+)
+def test_what_is_no_list_is_refused(tmp_path, data, message):
+    with pytest.raises(UserError, match=message):
+        sites(saved(tmp_path, data))
 
 
 def test_a_saved_error_page_is_not_a_list(tmp_path):

@@ -9,13 +9,22 @@ import sys
 from contextlib import suppress
 
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
 from classifier.errors import UserError
 from classifier.files import Part, lines, table
 from classifier.files.text import MAX_LINE, blocks, numbered
-from tests.sources.packing import saved, tarred, workbook, zipped
+from tests.sources.packing import parquet, saved, tarred, workbook, zipped
+
+WORDS = "one\r\n\r\ndrei ü".encode("utf-16") * 3
+with_dictionary = zstandard.ZstdCompressor(19, zstandard.ZstdCompressionDict(WORDS)).compress
+
+
+def skippable(kind, data):
+    return bytes([kind, 0x2A, 0x4D, 0x18]) + len(data).to_bytes(4, "little") + data
+
 
 PACKINGS = {
     "plain": bytes,
@@ -23,6 +32,10 @@ PACKINGS = {
     "joined gzip": lambda data: gzip.compress(data[:5]) + gzip.compress(data[5:]),
     "xz": lzma.compress,
     "bzip2": bz2.compress,
+    "zstd": zstandard.compress,
+    "joined zstd": lambda data: zstandard.compress(data[:5]) + skippable(0x50, b"x") + zstandard.compress(data[5:]),
+    "zstd with a dictionary": lambda data: skippable(0x5D, WORDS) + with_dictionary(data),
+    "zstd with a packed dictionary": lambda data: skippable(0x5D, zstandard.compress(WORDS)) + with_dictionary(data),
     "zip": lambda data: zipped({"__MACOSX/._a": b"\0\5\26", "README.txt": "hello", "a": data}),
     "tar": lambda data: tarred({"a": data}),
     "tar.gz": lambda data: gzip.compress(tarred({"a": data})),
@@ -62,6 +75,7 @@ def test_a_tar_cut_between_files_is_an_error(tmp_path):
         (lambda: b"%PDF-1.7\n", "not a text file"),
         (lambda: b"a\n" + b"x" * (MAX_LINE + 1) + b"\n", "line 2 is longer than the limit"),
         (lambda: gzip.compress((b"x" * 9999 + b"\n") * 6000), "expands to more than 300 times"),
+        (lambda: zstandard.compress((b"x" * 9999 + b"\n") * 6000), "expands to more than 300 times"),
         (lambda: zipped({"a": b"\n" * 40_000_000}), "expands to more than 300 times"),
         (lambda: bz2.compress(bz2.compress(lzma.compress(gzip.compress(gzip.compress(b"a"))))), "nested more than 4"),
         (lambda: zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}), "save it as CSV"),
@@ -99,8 +113,9 @@ def test_a_slow_pipe_is_not_held_back():
         workbook(
             Notes=[["Read me"]], Empty=[], Data=[["Title"], [], ["Label", "Text"], *[[*r.values()] for r in RECORDS]]
         ),
+        parquet(RECORDS),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_tables_as_people_save_them(tmp_path, data):
     assert [record for _, record in table(saved(tmp_path, data), COLUMNS)] == RECORDS
