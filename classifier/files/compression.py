@@ -43,7 +43,7 @@ def decompressed(packing: str, chunks: Iterator[bytes]) -> io.BufferedIOBase:
     return lzma.LZMAFile(stream) if packing == "xz" else bz2.BZ2File(stream)
 
 
-def _zstd_frames(stream: io.BufferedReader) -> Iterator[bytes]:
+def _zstd_frames(stream: "io.BufferedReader[ChunkStream]") -> Iterator[bytes]:
     """Frame by frame, because the library's own reader takes a cut frame for the end."""
     import zstandard
 

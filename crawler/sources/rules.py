@@ -17,8 +17,9 @@ MAX_ENTRY = 32_000
 _COMMENTS = ("#", "!", "//", "```")
 
 _NAME = r"[a-zA-Z0-9][a-zA-Z0-9_.-]*"
+_URL = r"https?://[!$-+\--:<-{}~]*[a-zA-Z0-9/]"  # with no mark that may part two cells or start a comment
 _COMMON = re.compile(  # the usual spelling of each format, read with one match; the first two have no syntax to show
-    rf"({_NAME}[a-zA-Z]|https?://[!$-+\--:<-{{}}~]*[a-zA-Z0-9/])|(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]({_NAME})|\|\|({_NAME})\^"
+    rf"({_NAME}[a-zA-Z]|{_URL})|(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]({_NAME})|\|\|({_NAME})\^"
     rf'|\.({_NAME})|local=/({_NAME})/|local-zone: "({_NAME})\." always_nxdomain|({_NAME}) CNAME \.'
 )
 _HOSTS_GROUP = 2
