@@ -16,15 +16,19 @@ class Body:
     """Skips a short body, since that costs less than a new connection would."""
 
     def __init__(self, reply: Reply) -> None:
-        self._reply = reply
+        self.reply = reply
 
     @property
     def held(self) -> int:
         return 0
 
-    def feed(self, chunk: bytes) -> bool:
+    def take(self, chunk: bytes) -> bool:
         """True when no more is wanted."""
-        return self._reply.size > MAX_SKIPPED_BYTES
+        self.reply.size += len(chunk)
+        return self._feed(chunk)
+
+    def _feed(self, chunk: bytes) -> bool:
+        return self.reply.size > MAX_SKIPPED_BYTES
 
     def finish(self) -> None:
         """Leave the result in the reply."""
@@ -40,14 +44,14 @@ class RobotsBody(Body):
     def held(self) -> int:
         return len(self._text) + self._decoder.held
 
-    def feed(self, chunk: bytes) -> bool:
+    def _feed(self, chunk: bytes) -> bool:
         for piece in self._decoder.decode(chunk):
             self._text += piece
         return self._decoder.stopped
 
     def finish(self) -> None:
         """A file that breaks off gives no rules: the part that is missing may be the one that forbids."""
-        reply, text = self._reply, bytes(self._text)
+        reply, text = self.reply, bytes(self._text)
         if self._decoder.over_limit:
             reply.rules = Rules.parse(text[: max(text.rfind(b"\n"), text.rfind(b"\r"), 0)])
         elif (not reply.cut and self._decoder.complete) or text.lstrip()[:5].lower() in (b"<!doc", b"<html"):
@@ -70,13 +74,13 @@ class PageBody(Body):
     def held(self) -> int:
         return (self._reader.held if self._reader else 0) + len(self._raw or b"")
 
-    def feed(self, chunk: bytes) -> bool:
-        is_done = self._reader.feed(chunk) if self._reader else super().feed(chunk)
+    def _feed(self, chunk: bytes) -> bool:
+        is_done = self._reader.feed(chunk) if self._reader else super()._feed(chunk)
         if self._raw is None:
             return is_done
         self._raw += chunk
         return is_done or len(self._raw) > MAX_RAW_BYTES
 
     def finish(self) -> None:
-        self._reply.body = bytes(self._raw or b"")
-        self._reply.page = self._reader.finish() if self._reader else None
+        self.reply.body = bytes(self._raw or b"")
+        self.reply.page = self._reader.finish() if self._reader else None

@@ -11,7 +11,7 @@ from aiohttp.client_proto import ResponseHandler
 
 from crawler.net.tls import HandshakeError, TlsTransport, names_host
 
-READ_BYTES = 1 << 16
+READ_BYTES = 1 << 15
 checked_address: ContextVar[str] = ContextVar("checked_address")  # so that no second lookup can give another
 
 

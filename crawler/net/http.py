@@ -1,8 +1,6 @@
 """One GET request to one checked address, as tolerant as a browser. The body is read as it arrives."""
 
 import asyncio
-import errno
-import os
 import ssl
 import time
 from functools import cached_property
@@ -12,23 +10,18 @@ import aiohttp
 import yarl
 from msgspec import Struct
 
-from classifier.state import State
 from crawler.net.batching import Batches
 from crawler.net.bodies import Body, Enough, PageBody, RobotsBody
 from crawler.net.connector import READ_BYTES, Connector, Handler, checked_address
+from crawler.net.errors import REQUEST_ERRORS, explained
 from crawler.net.lenient import HEADER_LIMITS, LenientHandler
 from crawler.net.memory import MemoryBudget
-from crawler.net.reply import Cause, Cut, Failure, FetchError, Overload, Reply, Stage
-from crawler.net.tls import HandshakeError, permissive_context, verifying_context
+from crawler.net.reply import Cut, Reply
+from crawler.net.tls import permissive_context, verifying_context
 from crawler.net.urls import Url
 from crawler.settings import PRODUCT, Settings
 
-_OUR_FAULT = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRINUSE}
-_CONNECT_CAUSES = {
-    errno.ECONNREFUSED: Cause.CONNECTION_REFUSED,
-    **dict.fromkeys((errno.ENETUNREACH, errno.EHOSTUNREACH, errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT), Cause.NO_ROUTE),
-}
-_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, HandshakeError, OSError, ValueError)
+SHORT_BODY = 1 << 16  # when memory is spent, so much is kept as it came: most pages end, and all drips time out, first
 
 
 class Request(Struct, frozen=True):
@@ -63,7 +56,7 @@ class Client:
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
             auto_decompress=False,
-            read_bufsize=READ_BYTES // 2,
+            read_bufsize=READ_BYTES,
             headers={
                 "User-Agent": f"{PRODUCT}/{version(PRODUCT)}{contact}",
                 "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
@@ -96,17 +89,11 @@ class Client:
                 response = await session.get(target, headers=headers, ssl=context, allow_redirects=False)
                 reply = _reply(request.url, route, response, time.monotonic() - began)
                 if body := _body(request, reply):
-                    if request.is_page:
-                        await self._batches.join()
-                    await self._read(response.content, body, reply, deadline)
-        except _ERRORS as error:
+                    await self._read(response, body, deadline)
+        except REQUEST_ERRORS as error:
             if response is None:
-                raise self._explained(error, route.address) from None
+                raise explained(error, route.address, self._settings.timeout) from None
             reply.cut = Cut.TIMED_OUT if isinstance(error, TimeoutError) else Cut.BROKE_OFF
-            # aiohttp raises before it hands over the last bytes that did arrive.
-            if body and (rest := b"".join(getattr(response.content, "_buffer", ()))):
-                reply.size += len(rest)
-                body.feed(rest)
         finally:
             if response is not None:
                 _let_go(response, keep="Connection" not in headers)
@@ -114,50 +101,45 @@ class Client:
             body.finish()
         return reply
 
-    async def _read(self, content: aiohttp.StreamReader, body: Body, reply: Reply, deadline: asyncio.Timeout) -> None:
-        memory, held, loop = self._memory, 0, asyncio.get_running_loop()
+    async def _read(self, response: aiohttp.ClientResponse, body: Body, deadline: asyncio.Timeout) -> None:
+        """Feed the body until it ends or wants no more, within the memory budget."""
+        memory, content, held, unfed = self._memory, response.content, 0, b""
         try:
+            if isinstance(body, PageBody):
+                await self._batches.join()
             while chunk := await content.readany():
-                # A body that has all arrived is about to be let go. Waiting for memory is not the site's time.
-                while not content.is_eof() and not memory.admits(body, held):
-                    left = (deadline.when() or 0) - loop.time()
-                    deadline.reschedule(None)
-                    await memory.wait(body)
-                    deadline.reschedule(loop.time() + left)
-                reply.size += len(chunk)
-                if body.feed(chunk):
-                    reply.cut = None if content.at_eof() else Cut.ABANDONED
+                unfed += chunk
+                if memory.is_spent and not content.is_eof():
+                    if len(unfed) < SHORT_BODY:
+                        continue
+                    await self._wait_for_memory(response, body, deadline)
+                chunk, unfed = unfed, b""
+                if body.take(chunk):
+                    body.reply.cut = None if content.at_eof() else Cut.ABANDONED
                     break
                 grown = body.held - held
                 memory.held, held = memory.held + grown, held + grown
+        except BaseException:
+            unfed += b"".join(getattr(content, "_buffer", ()))  # aiohttp raises before it hands these over
+            raise
         finally:
-            memory.release(held, body)
+            memory.release(body, held)
+            if unfed:
+                body.take(unfed)
 
-    def _explained(self, error: Exception, address: str) -> Exception:
-        def failure(reason: str, stage: Stage, cause: Cause, state: State = State.UNREACHABLE) -> FetchError:
-            return FetchError(Failure(state, reason, stage, ip=address, cause=cause))
-
-        number = getattr(error, "errno", None) or 0
-        words = os.strerror(number).lower() if number > 0 else "no connection"
-        match error:
-            case HandshakeError():
-                return failure("the TLS handshake failed", Stage.TLS, Cause.HANDSHAKE)
-            case OSError() if number in _OUR_FAULT:
-                return Overload()
-            case TimeoutError():
-                return failure(f"timed out after {self._settings.timeout:g} s", Stage.SENT, Cause.TIMEOUT)
-            case aiohttp.ClientHttpProxyError():
-                state = State.FILTERED if error.status == 403 else State.UNREACHABLE
-                return failure(f"the proxy answered {error.status}", Stage.CONNECT, Cause.OTHER, state)
-            case aiohttp.ClientConnectorError():
-                return failure(f"the proxy could not be reached: {words}", Stage.CONNECT, Cause.OTHER)
-            case aiohttp.ClientResponseError():
-                return failure("the reply is not valid HTTP", Stage.SENT, Cause.BAD_SYNTAX)
-            case OSError() if number in _CONNECT_CAUSES:
-                return failure(words, Stage.CONNECT, _CONNECT_CAUSES[number])
-            case OSError() if number in (errno.EACCES, errno.EPERM):  # a firewall on this machine
-                return failure(words, Stage.CONNECT, Cause.OTHER)
-        return failure("the server closed the connection without a reply", Stage.SENT, Cause.DISCONNECTED)
+    async def _wait_for_memory(self, response: aiohttp.ClientResponse, body: Body, deadline: asyncio.Timeout) -> None:
+        """Leave the socket unread meanwhile, and stop the clock: this is not the site's time."""
+        if self._memory.admits(body):
+            return
+        loop, transport = asyncio.get_running_loop(), response.connection and response.connection.transport
+        left = (deadline.when() or 0) - loop.time()
+        deadline.reschedule(None)
+        if transport:
+            transport.pause_reading()
+        await self._memory.wait(body)
+        if transport:
+            transport.resume_reading()
+        deadline.reschedule(loop.time() + left)
 
 
 def _reply(url: Url, route: Route, response: aiohttp.ClientResponse, wait: float) -> Reply:

@@ -3,6 +3,7 @@
 import asyncio
 
 from classifier.domains import is_address
+from classifier.parallel import usable_cores
 from crawler.net.dns import Resolver
 from crawler.net.guard import Guard
 from crawler.net.http import Client
@@ -18,7 +19,7 @@ class Network:
         self.settings = settings
         self.guard = Guard(settings)
         self.resolver = Resolver(settings.dns)
-        self.memory = MemoryBudget()
+        self.memory = MemoryBudget(settings.workers or usable_cores())
         self.client = Client(settings, self.memory)
         self.budgets = AddressBudgets()
         self.load = Load(settings)
@@ -27,7 +28,7 @@ class Network:
     @property
     def held_up(self) -> bool:
         """Whether more visits would only queue for --rate, for the resolver or for memory."""
-        return self._pacer.backlog > 1 or self.resolver.struggling or self.memory.is_spent
+        return self._pacer.backlog > 1 or self.resolver.struggling or self.memory.is_short
 
     async def close(self) -> None:
         self.resolver.close()

@@ -54,7 +54,7 @@ class Fetcher:
         self._has_turn = has_turn
         self._asked: dict[str, int] = {}
         self._sent: set[tuple[str, bool]] = set()  # names, and whether for a page
-        self._held = 0
+        self._kept = 0
         self.memory = memory
         self.fetch_log = fetch_log
         fetch_log.host = fetch_log.host or host
@@ -64,7 +64,7 @@ class Fetcher:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._network.memory.release(self._held)
+        self._network.memory.kept -= self._kept
 
     def holds(self, url: Url) -> bool:
         return bare(url.host) == self._host
@@ -84,8 +84,8 @@ class Fetcher:
         self._asked[key] = turn + (reply.is_redirect or (request.is_page and reply.status < 400))
         size = len(reply.body) + len(reply.page.document.body if reply.page else "")
         size += len(reply.rules.lines) if reply.rules else 0
-        self._held += size
-        self._network.memory.held += size
+        self._kept += size
+        self._network.memory.kept += size
         return reply
 
     async def _result(self, key: str, request: Request) -> Result:

@@ -59,34 +59,45 @@ async def test_the_body_of_a_redirect_is_not_waited_for(web, go):
 
 
 async def test_endless_pages_take_turns_within_the_budget(web, go, connect, monkeypatch):
-    class Watched(memory.MemoryBudget):
-        peak = 0
-
-        def admits(self, reader, held):
-            Watched.peak = max(Watched.peak, self.held)
-            return super().admits(reader, held)
-
-        def release(self, held, reader=None):
-            Watched.peak = max(Watched.peak, self.held)
-            super().release(held, reader)
+    def release(reader, held):
+        peaks.append(budget.held)
+        memory.MemoryBudget.release(budget, reader, held)
 
     monkeypatch.setattr(memory, "READERS_PAST_BUDGET", 1)
-    monkeypatch.setattr("crawler.net.network.MemoryBudget", lambda: Watched(1 << 20))
-    network = connect()
-    urls = [web.direct(f"endless-{n}.test", endless()) for n in range(10)]
+    network, peaks = connect(), []
+    budget = network.memory
+    budget.limit, budget.release = 1 << 20, release
+    urls = [web.direct(f"endless-{n}.test", endless(), "trusted" if n % 2 else None) for n in range(10)]
     landings = await asyncio.gather(*(go(url, network) for url in urls))
     assert {(landing.page.state, landing.reply.cut) for landing in landings} == {("scored", Cut.ABANDONED)}
-    assert 1 << 20 < Watched.peak < 5 << 20
-    assert network.memory.held == 0
+    assert 1 << 20 < max(peaks) < 5 << 20
+    assert budget.held == budget.kept == 0
 
 
-async def test_waiting_for_memory_is_not_the_sites_time(web, go, connect, monkeypatch):
+@pytest.fixture
+async def spent(connect, monkeypatch):
+    """A network whose memory other visits hold."""
     monkeypatch.setattr(memory, "READERS_PAST_BUDGET", 0)
     network = connect(timeout=1.5)
     network.memory.held = 1 << 40
-    asyncio.get_running_loop().call_later(2, network.memory.release, 1 << 40)
-    landing = await go(web.direct("site.test", reply(TEXT * 10)), network)
+    return network
+
+
+async def test_waiting_for_memory_is_not_the_sites_time(web, go, spent):
+    asyncio.get_running_loop().call_later(2, spent.memory.release, None, 1 << 40)
+    landing = await go(web.direct("site.test", reply(TEXT * 10), "trusted"), spent)
     assert (landing.reply.cut, landing.reply.size) == (None, len(TEXT) * 10)
+
+
+async def test_short_pages_and_drips_do_not_wait_for_memory(web, go, spent):
+    async def stalls(request, stream):
+        stream.write(HEAD + TEXT)
+        await asyncio.sleep(600)
+
+    urls = web.direct("short.test", reply(TEXT * 2)), web.direct("stalls.test", stalls)
+    landings = await asyncio.gather(*(go(url, spent) for url in urls))
+    assert [(each.page.state, each.reply.cut) for each in landings] == [("scored", None), ("scored", Cut.TIMED_OUT)]
+    assert not spent.held_up
 
 
 @pytest.mark.parametrize(
