@@ -60,11 +60,6 @@ def show_doubts(publication: "Publication") -> None:
     for warning in publication.warnings:
         say(f"Warning: {warning}")
     unjudged = publication.unjudged
-    if filtered := unjudged.get("filtered"):
-        say(
-            f"Warning: Your own filter answered for {plural(filtered, 'site')}, which cannot be checked from behind "
-            "it: crawl with --dns set to a resolver that does not filter."
-        )
     total = sum(unjudged.values())
     causes = ", ".join(f"{count:,} {state}" for state, count in unjudged.items())
     detail = f" at the last visit, which changes nothing on the list ({causes})" if total else ""

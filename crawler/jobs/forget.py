@@ -16,9 +16,10 @@ from crawler.standing.entries import sites_named
 from crawler.standing.names import is_page, name_of
 from crawler.standing.policy import SELF_LABEL, policies_of, usual_policy
 from crawler.standing.standings import SiteStanding, Standings
+from crawler.store.access import locked
 from crawler.store.connections import claimed
 from crawler.store.forgetting import Forgotten, Kept, forget_older, forget_sites
-from crawler.store.publications import Publications, locked
+from crawler.store.publications import Publications
 from crawler.store.reader import Reader
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from os import PathLike
@@ -11,16 +11,20 @@ from textwrap import wrap
 
 from classifier.errors import UserError
 from classifier.files.output import refuse_overwrite
+from classifier.state import State
 from crawler.publish import guard
 from crawler.publish.builder import ListBuilder
 from crawler.publish.draft import Draft
 from crawler.publish.formats import format_named
+from crawler.publish.history import Comparison
 from crawler.publish.output import Output
 from crawler.standing.evidence import JUDGED, timestamp
-from crawler.standing.policy import SELF_LABEL, known_labels
+from crawler.standing.policy import known_labels
+from crawler.store.access import locked
 from crawler.store.layout import ALLOW, BLOCK, files_of
-from crawler.store.publications import Change, Facts, Policy, Publications, add_publication, locked
+from crawler.store.publications import Change, ListSummary, Policy, Publications
 from crawler.store.reader import Reader
+from crawler.terminal import plural
 
 AnyPath = str | PathLike[str]
 SAMPLE = 100
@@ -33,18 +37,22 @@ class Publication:
     count: int = 0
     added: int = 0
     removed: int = 0
+    changed: bool = False  # the file's lines differ, its header aside: an exception counts, as an entry does
+    written: bool = False
     changes: list[Change] = field(default_factory=list)  # the first SAMPLE of each kind
     judged: int = 0
     unjudged: dict[str, int] = field(default_factory=dict)  # sites by state, or "unsure", at their latest visit
     warnings: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # the warnings that somebody should act on
 
 
 class Refused(UserError):
     """The list in use was kept. `publication` is what would have replaced it."""
 
-    def __init__(self, message: str, publication: Publication) -> None:
+    def __init__(self, message: str, publication: Publication, grew: bool = False) -> None:
         super().__init__(message)
         self.publication = publication
+        self.grew = grew  # and nothing else was wrong
 
 
 def publish(
@@ -60,18 +68,27 @@ def publish(
     suspects: bool = False,
     force: bool = False,
     dry_run: bool = False,
+    only_if_changed: bool = False,
+    verify: bool = True,
+    tally: bool = True,
+    may_grow_by: int = 0,
 ) -> Publication:
-    """Write the sites that have any of the labels in any of the runs, to standard output unless `output` is given."""
+    """Write the sites that have any of the labels in any of the runs, to standard output unless `output` is given.
+
+    The last four are for a caller that publishes often. `only_if_changed` leaves a file that has these lines alone.
+    Without `verify` the runs are not read whole for damage, and without `tally` their unjudged sites are not counted.
+    The guard overlooks `may_grow_by` new entries.
+    """
     if threshold is not None and not 0 <= threshold <= 1:
         raise UserError(f"The threshold must be between 0 and 1, not {threshold}.")
     folders = {Path(run).resolve(): Path(run) for run in ([runs] if isinstance(runs, str | PathLike) else runs)}
     for folder in folders.values():
-        Reader(folder).close()  # so that no lock file is left in a folder that is not a run
+        Reader(folder).close()  # says so if there is no such run
     with ExitStack() as stack:
         # Opened under the lock, so that a publication that had to wait does not undo a newer one.
         stack.enter_context(locked(() if dry_run else folders))
         opened = [stack.enter_context(closing(Reader(folder))) for folder in folders.values()]
-        for run in opened:
+        for run in opened if verify else ():
             run.verify()
         histories = [stack.enter_context(Publications(run.folder)) for run in opened]
         known = known_labels([labels] if isinstance(labels, str) else labels, opened)
@@ -84,17 +101,25 @@ def publish(
         draft = stack.enter_context(Draft(target.format))
         sources = [Path(source) for source in include]
         builder = ListBuilder(draft, opened, policy, sources)
-        key = str(target.path.resolve()) if target.path else f"-{format} {policy}"
-        publication, blind = _compare(builder, _names_in_use(target, key, histories[0], draft, force))
-        before = publication.count - publication.added + publication.removed
-        if target.present and not force and (why := guard.objection(before, draft.count, publication.removed, blind)):
-            raise Refused(f"{target.path} was kept, because {why}: add --force if that is right.", publication)
-        if not dry_run or not target.path:
+        comparison = Comparison(builder, target, histories, force)
+        publication = _compared(builder, comparison)
+        publication.changed = not target.holds(draft) if target.is_kept else bool(publication.changes)
+        if tally:
+            _tally(publication, builder)
+        if target.present and not force:
+            _guard(publication, target, _is_blind(builder, comparison, publication), may_grow_by)
+        if not target.path or (not dry_run and (publication.changed or not (only_if_changed and target.is_kept))):
             target.write(draft, _header(opened, policy, sources, draft.count))
-        if not dry_run:
-            counts = draft.count, publication.added, publication.removed
-            for history in histories:
-                _record(history, key, Facts(format, policy, *counts, bool(sources), target.digest()), builder)
+            publication.written = True
+        counts, is_mixed = (draft.count, publication.added, publication.removed), bool(sources) or len(opened) > 1
+        summary = ListSummary(format, policy, *counts, is_mixed, target.digest())
+        if not dry_run and (publication.written or not comparison.is_recorded(summary)):
+            comparison.record(summary)
+            publication.warnings += [
+                f"{each.path.parent} is read-only, so `why` and `report` will not know of this publication."
+                for each in histories
+                if target.is_kept and not each.is_writable
+            ]
         return publication
 
 
@@ -107,65 +132,43 @@ def _files(given: Iterable[AnyPath], own: str, runs: Sequence[Reader]) -> tuple[
     return tuple(str(path.absolute()) for path in [*paths, *(run.folder / own for run in runs if len(runs) > 1)])
 
 
-def _names_in_use(target: Output, key: str, history: Publications, draft: Draft, force: bool) -> Iterable[str]:
-    """The sorted entries of the file that is there, or with no file, of the last publication."""
-    last = history.last(key)
-    if target.present and not (last and last.facts.digest == target.digest()):
-        try:
-            return draft.sorted(target.names())
-        except UserError as error:
-            if not force:
-                raise UserError(f"{str(error).rstrip('.')}; it was kept, and --force would replace it.") from error
-    return history.names(last) if last else ()
+def _compared(builder: ListBuilder, comparison: Comparison) -> Publication:
+    result = Publication(builder.draft.count, warnings=builder.problems + builder.notes, problems=builder.problems)
+    for name, entry in comparison.differences():
+        result.added += entry is not None
+        result.removed += entry is None
+        if (result.added if entry else result.removed) <= SAMPLE:
+            result.changes.append(entry._replace(listed=True) if entry else comparison.removal(name))
+    return result
 
 
-def _differences(draft: Draft, old: Iterable[str]) -> Iterator[tuple[str, str | None]]:
-    """Each added name with its reason, and each removed one with None."""
-    old = iter(old)
-    waiting = next(old, None)
-    for name, reason in draft.entries():
-        while waiting is not None and waiting < name:
-            yield waiting, None
-            waiting = next(old, None)
-        if waiting == name:
-            waiting = next(old, None)
-        else:
-            yield name, reason
-    while waiting is not None:
-        yield waiting, None
-        waiting = next(old, None)
+def _tally(publication: Publication, builder: ListBuilder) -> None:
+    states = sum((standings.outcomes() for standings in builder.standings), Counter[str]())
+    publication.judged = states.pop(JUDGED, 0)
+    publication.unjudged = dict(states.most_common())
+    if filtered := states[State.FILTERED]:
+        problem = (
+            f"Your own filter answered for {plural(filtered, 'site')}, which cannot be checked from behind it: "
+            "crawl with --dns set to a resolver that does not filter."
+        )
+        publication.warnings.append(problem)
+        publication.problems.append(problem)
 
 
-def _compare(builder: ListBuilder, old: Iterable[str]) -> tuple[Publication, bool]:
-    """The publication, and whether it is blind in the sense of `guard.objection`."""
-    policy = builder.policy
-    result = Publication(builder.draft.count, warnings=builder.warnings)
-    states: Counter[str] = Counter()
-    for standings in builder.standings:
-        run = standings.store
-        states.update(standings.outcomes())
-        for label in sorted({*policy.labels} - {*run.card.labels}):
-            effect = "only self-labels count" if label == SELF_LABEL else "it adds nothing for that label"
-            result.warnings.append(f"The model of {run.folder} has no label '{label}', so {effect}.")
-    result.judged = states.pop(JUDGED, 0)
-    result.unjudged = dict(states.most_common())
-    no_verdicts, blind = not result.judged and not builder.latest, False
-    for name, reason in _differences(builder.draft, old):
-        if reason is None:
-            result.removed += 1
-            blind = blind or (no_verdicts and not builder.overrides.allowing(name, policy.labels))
-        else:
-            result.added += 1
-        if (result.removed if reason is None else result.added) <= SAMPLE:
-            result.changes.append(Change(name, reason is not None, reason or builder.why_not(name)))
-    return result, blind
+def _is_blind(builder: ListBuilder, comparison: Comparison, publication: Publication) -> bool:
+    """In the sense of `guard.against_loss`."""
+    if not publication.removed or builder.latest or any(each.outcomes()[JUDGED] for each in builder.standings):
+        return False
+    removed = (name for name, entry in comparison.differences() if entry is None)
+    return not all(builder.overrides.allowing(name, builder.policy.labels) for name in removed)
 
 
-def _record(history: Publications, key: str, facts: Facts, builder: ListBuilder) -> None:
-    last = history.last(key)
-    changes = _differences(builder.draft, history.names(last) if last else ())
-    rows = ((name, reason is not None, reason or builder.why_not(name)) for name, reason in changes)
-    add_publication(history.path.parent, key, facts, rows, builder.draft.exceptions())
+def _guard(publication: Publication, target: Output, blind: bool, may_grow_by: int) -> None:
+    after, removed = publication.count, publication.removed
+    before = after - publication.added + removed
+    loss = guard.against_loss(before, after, removed, blind)
+    if why := loss or guard.against_growth(before, after, may_grow_by):
+        raise Refused(f"{target.path} was kept, because {why}: add --force if that is right.", publication, not loss)
 
 
 def _header(runs: Sequence[Reader], policy: Policy, include: Sequence[Path], count: int) -> list[str]:

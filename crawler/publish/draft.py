@@ -9,14 +9,15 @@ from typing import Self
 from crawler.publish.formats import Format, page_rule
 from crawler.standing.names import host_of, is_page, parents
 from crawler.standing.overrides import Override
+from crawler.store.publications import Change
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
-CREATE TABLE wanted (key TEXT, allowed INTEGER, name TEXT, reason TEXT);
-CREATE TABLE entries (name TEXT, reason TEXT);
+CREATE TABLE wanted (key TEXT, allowed INTEGER, name TEXT, reason TEXT, label TEXT);
+CREATE TABLE entries (name TEXT, reason TEXT, label TEXT);
 CREATE TABLE extras (name TEXT PRIMARY KEY, allowed INTEGER) WITHOUT ROWID;  -- lines that are not entries
 CREATE TABLE left_out (name TEXT PRIMARY KEY, reason TEXT) WITHOUT ROWID;
-CREATE TABLE unsorted (name TEXT);
+CREATE TABLE old (name TEXT);  -- the entries of the file that is replaced
 """
 
 
@@ -36,9 +37,9 @@ class Draft:
     def __exit__(self, *_: object) -> None:
         self.db.close()
 
-    def add(self, wanted: Iterable[tuple[str, str]]) -> None:
-        """Take names with their reasons. Of several reasons for one name, the first is kept."""
-        self.db.executemany("INSERT INTO wanted VALUES (?, 0, ?, ?)", self._fitting(wanted))
+    def add(self, wanted: Iterable[tuple[str, str, str]]) -> None:
+        """Take names with their reasons and labels. Of several reasons for one name, the first is kept."""
+        self.db.executemany("INSERT INTO wanted VALUES (?, 0, ?, ?, ?)", self._fitting(wanted))
 
     def add_www(self, name: str) -> None:
         """Where the reader may match whole names only, a site that was asked for as `www.` needs that line too."""
@@ -59,7 +60,7 @@ class Draft:
             if is_page(name) or self._wants(name) or not self.format.may_cover:
                 continue
             if self.format.exception and not self.format.cannot_hold(name):
-                self.db.execute("INSERT INTO wanted VALUES (?, 1, ?, '')", (_key(name), name))
+                self.db.execute("INSERT INTO wanted VALUES (?, 1, ?, '', '')", (_key(name), name))
                 continue
             for parent in filter(self._wants, parents(name)):
                 reason = f"{override.place} allows {name}, and {self.format.name} has no exception for it"
@@ -69,14 +70,18 @@ class Draft:
         return warnings
 
     def settle(self) -> None:
-        self.count = self.db.executemany("INSERT INTO entries VALUES (?, ?)", self._pruned()).rowcount
+        self.count = self.db.executemany("INSERT INTO entries VALUES (?, ?, ?)", self._pruned()).rowcount
         self.db.execute("CREATE INDEX by_name ON entries (name)")
         self.db.execute("""DELETE FROM extras WHERE name GLOB 'www.*' AND NOT allowed
             AND substr(extras.name, 5) IN (SELECT name FROM left_out)""")
 
-    def entries(self) -> Iterator[tuple[str, str]]:
-        """Names and reasons, by name."""
-        return self.db.execute("SELECT name, reason FROM entries ORDER BY name")
+    def entries(self) -> Iterator[Change]:
+        """By name."""
+        return map(Change._make, self.db.execute("SELECT name, 1, reason, label FROM entries ORDER BY name"))
+
+    def entry(self, name: str) -> Change | None:
+        found = self.db.execute("SELECT name, 1, reason, label FROM entries WHERE name = ?", [name]).fetchone()
+        return Change._make(found) if found else None
 
     def exceptions(self) -> Iterator[str]:
         return (name for (name,) in self.db.execute("SELECT name FROM extras WHERE allowed"))
@@ -93,27 +98,28 @@ class Draft:
         found = self.db.execute("SELECT reason FROM left_out WHERE name = ?", [name]).fetchone()
         return found[0] if found else None
 
-    def sorted(self, names: Iterable[str]) -> Iterator[str]:
-        """Any names, each once, in the order of `entries`."""
-        self.db.execute("DELETE FROM unsorted")
-        self.db.executemany("INSERT INTO unsorted VALUES (?)", zip(names))
-        return (name for (name,) in self.db.execute("SELECT name FROM unsorted GROUP BY name ORDER BY name"))
+    def keep_old(self, names: Iterable[str]) -> None:
+        self.db.executemany("INSERT INTO old VALUES (?)", zip(names))
 
-    def _fitting(self, wanted: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str, str]]:
-        for name, reason in wanted:
+    def old(self) -> Iterator[str]:
+        """Each once, in the order of `entries`."""
+        return (name for (name,) in self.db.execute("SELECT name FROM old GROUP BY name ORDER BY name"))
+
+    def _fitting(self, wanted: Iterable[tuple[str, str, str]]) -> Iterator[tuple[str, str, str, str]]:
+        for name, reason, label in wanted:
             if kind := self.format.cannot_hold(name):
                 self.unfit[kind] += 1
                 self.leave_out(name, f"it is {kind}")
             else:
                 name = page_rule(name) if is_page(name) else name
-                yield _key(name), name, reason
+                yield _key(name), name, reason, label
 
-    def _pruned(self) -> Iterator[tuple[str, str]]:
+    def _pruned(self) -> Iterator[tuple[str, str, str]]:
         """Drop what an entry above already covers. Beside its parent, a name is fatal to Squid and leaves holes
         in RPZ and squidGuard."""
         above: list[tuple[str, bool, str]] = []  # the entries and exceptions that enclose this name
         last = None
-        for key, allowed, name, reason in self.db.execute("SELECT * FROM wanted ORDER BY key, allowed, rowid"):
+        for key, allowed, name, reason, label in self.db.execute("SELECT * FROM wanted ORDER BY key, allowed, rowid"):
             if key == last:
                 continue
             last = key
@@ -132,7 +138,7 @@ class Draft:
             if allowed:
                 self._extra(name, allowed)
             else:
-                yield name, reason
+                yield name, reason, label
 
     def _extra(self, name: str, allowed: bool) -> None:
         self.db.execute("INSERT OR IGNORE INTO extras VALUES (?, ?)", (name, allowed))

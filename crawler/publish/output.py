@@ -1,6 +1,7 @@
 """A list's files: what is there now, and putting a draft in its place."""
 
 import hashlib
+import os
 import re
 import sys
 import time
@@ -12,6 +13,7 @@ from pathlib import Path
 from classifier.errors import UserError
 from classifier.files import lines
 from classifier.files.output import replacing
+from classifier.files.text import MAX_LINE
 from crawler.publish.draft import Draft
 from crawler.publish.formats import SERIAL, Format, next_serial
 from crawler.sites import CANARY
@@ -35,6 +37,7 @@ class Output:
         self.format = format
         self.files = [] if path is None else [path / "domains", path / "urls"] if format.is_folder else [path]
         self.present = [file for file in self.files if file.is_file()]
+        self.is_kept = bool(self.files) and all(file.is_file() or not file.exists() for file in self.files)  # no pipe
 
     def digest(self) -> str:
         """Of the files that are there now."""
@@ -54,17 +57,33 @@ class Output:
             elif (found := _NAME.search(line.lower())) and found[0] != CANARY:
                 yield name_of(found[0])
 
+    def holds(self, draft: Draft) -> bool:
+        """Whether the files already have the draft's lines, whatever their header and serial."""
+        if self.present != self.files:
+            return False
+        for file, part in zip(self.files, self._parts(draft, ()), strict=False):
+            with file.open("rb") as stream:
+                while (line := stream.readline(MAX_LINE)).startswith(f"{self.format.comment} ".encode()):
+                    pass
+                stream.seek(-len(line), os.SEEK_CUR)
+                if any(stream.read(len(block)) != block for block in _blocks(part)) or stream.read(1):
+                    return False
+        return True
+
     def write(self, draft: Draft, header: Sequence[str]) -> None:
         comments = [f"{self.format.comment} {printable(line)}" for line in header] if self.format.comment else []
-        preamble = self.format.preamble
-        if "{serial}" in preamble:
-            preamble = preamble.format(serial=next_serial(time.time(), self._serial()))
-        parts = [chain(comments, preamble.splitlines(), draft.lines()), draft.lines(pages=True)]
+        parts = self._parts(draft, comments, is_new=True)
         with ExitStack() as stack:  # neither of a folder's files is replaced until both are written
             streams = [stack.enter_context(replacing(file)) for file in self.files] or [sys.stdout.buffer]
             for stream, part in zip(streams, parts, strict=False):
                 stream.writelines(_blocks(part))
                 stream.flush()
+
+    def _parts(self, draft: Draft, comments: Sequence[str], is_new: bool = False) -> list[Iterator[str]]:
+        preamble = self.format.preamble
+        if "{serial}" in preamble:
+            preamble = preamble.format(serial=next_serial(time.time(), self._serial()) if is_new else self._serial())
+        return [chain(comments, preamble.splitlines(), draft.lines()), draft.lines(pages=True)]
 
     def _serial(self) -> int | None:
         for file in self.present:

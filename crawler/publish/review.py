@@ -107,7 +107,7 @@ class Review:
         """Whether it waits to be published, or was added last time or in the last few days."""
         for published in self.lists:
             for each in lineage(name):
-                found = self.publications.record(published, each)
+                found = self.publications.last_change(published, each)
                 if found and found.change.listed:
                     recent = time.time() - found.time < NEW_DAYS * DAY
                     if found.publication != published.publication and not recent:

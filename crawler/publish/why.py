@@ -17,7 +17,7 @@ from crawler.standing.rules import CLEAR_DAYS
 from crawler.standing.run import Run
 from crawler.standing.standings import SiteStanding, Standings
 from crawler.store.layout import ALLOW, BLOCK
-from crawler.store.publications import Facts, Publications, Published, Record
+from crawler.store.publications import LastChange, ListSummary, Publications, Published
 from crawler.terminal import plural, printable
 
 HISTORY = 20
@@ -28,7 +28,7 @@ class Listing(NamedTuple):
 
     published: Published
     blocked: bool
-    record: Record | None  # of the entry that covers it, or else of its own removal
+    record: LastChange | None  # of the entry that covers it, or else of its own removal
     exception: str | None  # the name whose exception lets it through that entry
 
 
@@ -110,17 +110,17 @@ def _unknown(run: Run, name: str) -> str:
 
 
 def _listing(publications: Publications, published: Published, name: str) -> Listing:
-    format, host = FORMATS[published.facts.format], host_of(name)
+    format, host = FORMATS[published.summary.format], host_of(name)
     covering = lineage(host) if format.covers else [host]
     if is_page(name) and format.is_folder:
         rule = page_rule(f"{name}/")
         covering += (rule[:end] for end in range(len(host) + 2, len(rule) + 1))
-    records = [record for each in covering if (record := publications.record(published, each))]
+    records = [record for each in covering if (record := publications.last_change(published, each))]
     entry = next((record for record in records if record.change.listed), None)
     if entry is None:
         return Listing(published, False, next((r for r in records if host_of(r.change.name) == host), None), None)
     for excepted in covering[: covering.index(entry.change.name)]:
-        if publications.has_exception(published, excepted):
+        if excepted in publications.exceptions(published):
             return Listing(published, False, entry, excepted)
     return Listing(published, True, entry, None)
 
@@ -128,10 +128,10 @@ def _listing(publications: Publications, published: Published, name: str) -> Lis
 def _whether_listed(found: Inquiry) -> Iterator[str]:
     name, answer, policy = found.name, found.decided.standing, found.standings.policy
     if found.blocking and found.blocking.record:
-        yield from _how_blocked(found, found.blocking.published.facts, found.blocking.record)
+        yield from _how_blocked(found, found.blocking.published.summary, found.blocking.record)
     elif answer.listed:
         yield f"{name} belongs on the {found.decided.label or 'next'} blocklist, because {answer.reason}."
-        unfit = found.listings and FORMATS[found.listings[0].published.facts.format].cannot_hold(name)
+        unfit = found.listings and FORMATS[found.listings[0].published.summary.format].cannot_hold(name)
         yield f"It is on no published list, being {unfit}." if unfit else "It is on no published list at present."
     elif policy.labels:
         yield f"{name} is not on the {policy} blocklist, because {answer.reason}."
@@ -142,7 +142,7 @@ def _whether_listed(found: Inquiry) -> Iterator[str]:
         yield f"{name} is on no blocklist, as none has been published from this run."
 
 
-def _how_blocked(found: Inquiry, published: Facts, record: Record) -> Iterator[str]:
+def _how_blocked(found: Inquiry, published: ListSummary, record: LastChange) -> Iterator[str]:
     answer, entry = found.decided.standing, record.change
     since = f"has been on the {published.policy} blocklist since {day(record.time)}"
     if entry.name == found.name:
@@ -180,11 +180,11 @@ def _standing_line(standings: Standings, decided: SiteStanding) -> str:
 
 def _list_line(listing: Listing) -> str:
     published, blocked, record, exception = listing
-    format = FORMATS[published.facts.format]
+    format = FORMATS[published.summary.format]
     start = f"{published.title} (published {day(published.time)})"
     if record is None:
         return f"{start}: no entry"
-    name, _, reason = record.change
+    name, _, reason, _ = record.change
     if exception:
         return f"{start}: let through by the exception for {exception}, under the entry {name}"
     if not blocked:

@@ -20,8 +20,9 @@ from crawler.sources.rules import entries_in
 from crawler.standing.entries import named
 from crawler.standing.names import Protection, lineage, protection
 from crawler.standing.policy import SELF_LABEL
+from crawler.store.access import locked
 from crawler.store.layout import ALLOW, BLOCK
-from crawler.store.publications import Policy, locked
+from crawler.store.publications import Policy
 from crawler.store.reader import Reader
 
 _LABELS = re.compile(r"#(?:.*\s)?labels?\s*=\s*([^\s,]+(?:\s*,\s*[^\s,]+)*)", re.I)

@@ -35,4 +35,4 @@ def usual_policy(card: Card) -> Policy:
 
 def policies_of(publications: Publications, card: Card) -> list[Policy]:
     """What a run's lists are meant to hold, or before there are any, what a list usually holds."""
-    return list(dict.fromkeys(published.facts.policy for published in publications.lists())) or [usual_policy(card)]
+    return list(dict.fromkeys(published.summary.policy for published in publications.lists())) or [usual_policy(card)]

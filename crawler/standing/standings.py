@@ -35,9 +35,9 @@ class Standings:
         self._dead_names = DeadNames(store, policy, self.overrides)
         self._is_listed = lru_cache(4096)(self._is_listed_on_evidence)
 
-    def of(self, site: str) -> SiteStanding:
-        """The standing of any site in normal form, visited or not."""
-        return self._decided(site, self._history(site))
+    def of(self, site: str, *labels: str) -> SiteStanding:
+        """The standing of any site in normal form, visited or not, for some labels or else the policy's."""
+        return self._decided(site, self._history(site), labels)
 
     def ever_labelled(self) -> Iterator[SiteStanding]:
         """Every site that some visit may have listed, in the order of their names. Blocks are not among them."""
@@ -58,9 +58,9 @@ class Standings:
     def _history(self, site: str) -> list[Visit]:
         return self.store.history(bare(site), f"www.{bare(site)}")
 
-    def _decided(self, site: str, history: Sequence[Visit]) -> SiteStanding:
+    def _decided(self, site: str, history: Sequence[Visit], labels: Sequence[str] = ()) -> SiteStanding:
         name, found = name_of(site), []
-        for label in self.policy.labels or ("",):
+        for label in labels or self.policy.labels or ("",):
             answer = self._on_evidence(name, history, label)
             if answer.listed:
                 return SiteStanding(name, history, answer, label)

@@ -19,7 +19,7 @@ DATABASE = "run.sqlite"
 PUBLICATIONS = "published.sqlite"
 MODEL = "scored-by-{}.bcm"
 ALLOW, BLOCK = "allow.txt", "block.txt"
-LOCK, PUBLISHING_LOCK = "lock", "published.lock"
+LOCK = "lock"
 RELOAD_DUE = "reload-due"  # there while the filter may not have loaded the list that a watch published
 
 
@@ -66,7 +66,7 @@ def database_files(folder: Path) -> list[Path]:
 
 def files_of(folder: Path) -> list[Path]:
     """Every file that is, or may come to be, a part of the run. No output may take the place of one."""
-    others = (folder / name for name in (ALLOW, BLOCK, LOCK, PUBLISHING_LOCK, RELOAD_DUE))
+    others = (folder / name for name in (ALLOW, BLOCK, LOCK, RELOAD_DUE))
     return [*database_files(folder), *others, *folder.glob(MODEL.format("*"))]
 
 

@@ -175,7 +175,7 @@ def test_pruning_keeps_the_meaning_and_drops_all_that_is_redundant(wanted):
         return next((rules[each] for each in lineage(name) if each in rules), False)
 
     with Draft(FORMATS["adblock"]) as draft:
-        draft.add((name, "") for name, listed in wanted.items() if listed)
+        draft.add((name, "", "") for name, listed in wanted.items() if listed)
         draft.allow(Override(name, name, True, (), "") for name, listed in wanted.items() if not listed)
         draft.settle()
         written = {line.strip("@|^"): not line.startswith("@") for line in draft.lines()}
@@ -199,8 +199,8 @@ def test_publications_at_once_and_during_a_crawl_all_count(run, tmp_path):
 def test_a_newer_history_is_refused_by_name(run):
     run.crawl(casinos(1)).listed()
     with closing(sqlite3.connect(run.folder / "published.sqlite")) as db:
-        db.execute("PRAGMA user_version = 2")
-    with pytest.raises(UserError, match=r"published\.sqlite has format 2"):
+        db.execute("PRAGMA user_version = 3")
+    with pytest.raises(UserError, match=r"published\.sqlite has format 3"):
         run.listed()
 
 

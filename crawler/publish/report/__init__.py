@@ -22,7 +22,6 @@ from crawler.terminal import printable
 HERE = Path(__file__).parent
 LISTS = 8
 CHANGES = 250  # of each kind, for each list
-PUBLICATIONS = 30
 
 
 def write_report(run: str | PathLike[str], output: str | PathLike[str] | None = None) -> Path:
@@ -89,7 +88,7 @@ def _overview(run: Run, table: PackedRows) -> dict[str, object]:
 
 def _lists(publications: Publications) -> dict[str, object]:
     lists = [
-        (published, [*publications.changes(published, False, CHANGES), *publications.changes(published, True, CHANGES)])
+        (published, [each.change for each in publications.changes_since(published, time.time())][:CHANGES])
         for published in publications.lists()[:LISTS]
     ]
-    return {"lists": lists, "publications": publications.recent(PUBLICATIONS)}
+    return {"lists": lists, "publications": [each for last, _ in lists for each in publications.recent(last)]}
