@@ -37,6 +37,7 @@ class Options(TypedDict, total=False):
     keep_raw: bool
     whole: bool
     cluster: str | None
+    deadline: str | float | timedelta | None
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -57,6 +58,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     keep_raw: bool = False
     whole: bool = False
     cluster: str | None = None
+    deadline: float | None = None
     follow: str | None = None
     for_corpus: bool = False  # no model may have a say in what is read
 
@@ -64,6 +66,8 @@ class Settings(Struct, frozen=True, kw_only=True):
         for name in ("pages", "workers", "timeout", "rate", "concurrency"):
             if (value := getattr(self, name)) is not None and not 0 < value < 1e9:
                 raise UserError(f"--{name} must be a number above zero, not {value}.")
+        if self.deadline is not None and not self.deadline > 0:
+            raise UserError("--deadline must be longer than no time at all.")
         if not 0 <= self.delay <= 60:
             raise UserError(f"--delay must be from 0 to 60 seconds, not {self.delay}.")
         if self.contact and not (self.contact.isascii() and self.contact.isprintable()):
@@ -85,6 +89,7 @@ def configure(**options: Unpack[Options]) -> Settings:
         "dns": tuple(map(_resolver, _split(options.get("dns", ())))),
         "proxy": _proxy(proxy) if (proxy := options.get("proxy")) else None,
         "refresh": None if (age := options.get("refresh")) is None else seconds_of(age, "--refresh"),
+        "deadline": None if (age := options.get("deadline")) is None else seconds_of(age, "--deadline"),
     }
     return Settings(**{**options, **checked}, excluded_names=names, excluded_nets=nets)  # type: ignore[arg-type]
 

@@ -1,4 +1,4 @@
-"""What `audit` and `harvest` share: their options, the run's name, and a crawl with its progress shown."""
+"""What the commands that crawl share: their options, the run's name, and a crawl with its progress shown."""
 
 import re
 import sys
@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 _OPTIONS = [
     click.option("--run", type=PATH, help="The run's folder. Default: under output/, named after the input."),
     model_option,
-    click.option("--column", metavar="NAME", help="The column of a table that holds the sites, where it is unclear."),
     click.option("--pages", type=int, metavar="N", help="Pages to read of each site. Default: 1."),
-    click.option("--refresh", metavar="AGE", help="Fetch again what is older than this, such as 90s, 12h or 7d."),
     click.option("--workers", type=int, metavar="N", help="Worker processes. Default: every usable core."),
     click.option("--timeout", type=float, metavar="S", help="Seconds for a request, body included. Default: 20."),
     click.option("--rate", type=float, metavar="R", help="Requests a second, in all. Default: no limit."),
@@ -36,13 +34,26 @@ _OPTIONS = [
     click.option("--keep-raw", is_flag=True, help="Keep the responses, for `export --format warc`."),
     click.option("--cluster", metavar="ADDRESS", help="Run the workers on the Dask cluster with this scheduler."),
 ]
+_LIST_OPTIONS = [
+    click.option("--column", metavar="NAME", help="The column of a table that holds the sites, where it is unclear."),
+    click.option("--refresh", metavar="AGE", help="Fetch again what is older than this, such as 90s, 12h or 7d."),
+    click.option("--deadline", metavar="AGE", help="End the crawl cleanly after this long, such as 30m or 6h."),
+]
 _ENDINGS = re.compile(
     r"(?:\.(?:\d+|gz|bz2|xz|zip|zst|tar|tgz|u8|rdf|xml|html?|txt|[ct]sv|jsonl|xlsx|log|list))+$", re.I
 )
 
 
 def crawl_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
+    return _with([*_OPTIONS[:2], *_LIST_OPTIONS, *_OPTIONS[2:]], command)
+
+
+def watch_options(command: Callable[..., None]) -> Callable[..., None]:
+    return _with(_OPTIONS, command)
+
+
+def _with(options: Sequence[Callable[..., Any]], command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(options):
         command = option(command)
     return command
 

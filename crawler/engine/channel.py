@@ -8,6 +8,7 @@ from typing import TypeVar
 from crawler.sites import Entry
 
 INLET = 20_000
+POLL_SECONDS = 0.05
 T = TypeVar("T")
 
 
@@ -22,6 +23,7 @@ class Channel:
     entries: deque[Entry] = field(default_factory=deque)
     input_ended: bool = False
     stopping: bool = False
+    began: float = 0  # by the monotonic clock
     # From the coordinator.
     has_room: threading.Event = field(default_factory=threading.Event)
     crawl: int = 0
@@ -30,3 +32,4 @@ class Channel:
     states: Counter[str] = field(default_factory=Counter)
     listed: int = 0
     left: int = 0
+    met_deadline: bool = False

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from classifier.errors import UserError, require
-from crawler.engine.process import SILENCE_SECONDS, START_SECONDS, ChildProcess, Link, MachineLost, WorkerLost
+from crawler.engine.transport import SILENCE_SECONDS, START_SECONDS, ChildProcess, Link, MachineLost, WorkerLost
 
 ABANDONED_SECONDS = 120
 

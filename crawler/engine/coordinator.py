@@ -1,6 +1,7 @@
 """One crawl of a run: list the input, keep the workers busy, and commit what they find several times a second."""
 
 import asyncio
+import math
 import time
 from contextlib import aclosing
 from pathlib import Path
@@ -11,44 +12,57 @@ from classifier.model.file import read_model_file
 from classifier.state import State
 from crawler.engine.channel import Channel, drain
 from crawler.engine.frontier import Frontier
+from crawler.engine.hosts import HostTurns
 from crawler.engine.messages import Outcome, Setup
 from crawler.engine.outages import Outages
-from crawler.engine.plan import Finished, Plan
+from crawler.engine.plan import EndlessPlan, Finished, Plan
 from crawler.engine.pool import Pool
 from crawler.engine.revisits import requeue
+from crawler.engine.transport import Link
 from crawler.settings import Settings
 from crawler.standing.block_pages import SITES, is_block_page
 from crawler.store.layout import model_path
 from crawler.store.records import VisitRecord
 from crawler.store.writer import Writer
+from crawler.terminal import plural
 
-BUSY_TICK, QUIET_TICK = 0.25, 0.03
+BUSY_TICK, QUIET_TICK, IDLE_TICK = 0.25, 0.03, 0.25
 BACKLOG = 10_000  # finished visits, or rows that the caller has not taken
 LOOKAHEAD = 50_000  # how far a streamed input, which may be endless, is read ahead of the crawl
 
 
-async def coordinate(folder: Path, plan: Plan, settings: Settings, channel: Channel) -> None:
+async def coordinate(folder: Path, plan: Plan, settings: Settings, channel: Channel, first_worker: Link) -> None:
     writer = await Writer.open(folder)
     try:
-        await requeue(writer, settings)
+        await requeue(writer, settings, stale_too=not isinstance(plan, EndlessPlan))
         await plan.begin(writer, channel.notices.append)
+        frontier = Frontier(writer.targets, HostTurns(await writer.hosts.seconds_left()))
         await writer.commit()
         channel.crawl = writer.crawl
         setup = encode(Setup(settings, read_model_file(model_path(folder, writer.card.id))[1]))
-        await Coordinator(writer, Frontier(writer.targets), plan, settings, channel).run(setup)
+        await Coordinator(writer, frontier, plan, settings, channel).run(setup, first_worker)
     finally:
         await writer.aclose()
+
+
+async def find_block_pages(writer: Writer) -> int:
+    shared = await writer.block_pages.shared(SITES)
+    found = [page for page in shared if is_block_page(page, writer.card)]
+    await writer.block_pages.add(found)
+    return len(found)
 
 
 class Coordinator:
     def __init__(self, writer: Writer, frontier: Frontier, plan: Plan, settings: Settings, channel: Channel) -> None:
         self._writer = writer
         self._plan = plan
+        self._endless = plan if isinstance(plan, EndlessPlan) else None
         self._settings = settings
         self._channel = channel
         self._outages = Outages()
         self._finished: list[Finished] = []
         self._next_count = 0.0
+        self._is_idle = False  # every target so far is done
         self.frontier = frontier
         self.workers = 1
 
@@ -65,32 +79,51 @@ class Coordinator:
                 for job in again:
                     self.frontier.again(job)
 
-    async def run(self, setup: bytes) -> None:
-        async with aclosing(Pool(self._settings, setup, self, self._channel.notices.append)) as pool:
-            while not self._channel.stopping:
+    async def run(self, setup: bytes, first_worker: Link) -> None:
+        channel, frontier = self._channel, self.frontier
+        deadline = channel.began + (self._settings.deadline or math.inf)
+        async with aclosing(Pool(self._settings, setup, self, channel.notices.append, first_worker)) as pool:
+            while not channel.stopping:
                 began = time.monotonic()
-                listed = await self._list_input()
-                await self._record()
-                await self.frontier.refill(256 + 3 * pool.wanted)
+                if listed := await self._list_input():
+                    self._is_idle = False
+                if not self._is_idle:
+                    await self._record()
+                    await frontier.refill(256 + 3 * pool.wanted)
+                    await self._count_left()
+                    self._is_idle = await self._has_nothing_to_do()
                 if await self._is_complete():
                     break
-                await pool.tend(len(self.frontier))
-                await self._count_left()
+                if began >= deadline:
+                    channel.met_deadline = True
+                    break
+                await pool.tend(len(frontier))
                 await self._writer.commit()
-                tick = 0 if listed > 1000 else BUSY_TICK if len(self.frontier) > 200 else QUIET_TICK
-                await asyncio.sleep(tick - (time.monotonic() - began))
+                await asyncio.sleep(self._tick(listed) - (time.monotonic() - began))
+        await self._finish()
+
+    def _tick(self, listed: int) -> float:
+        if self._endless and self._is_idle and not listed:
+            return IDLE_TICK
+        return 0 if listed > 1000 else BUSY_TICK if len(self.frontier) > 200 else QUIET_TICK
+
+    async def _finish(self) -> None:
         self._finished += self._outages.give_up()
         await self._record()
-        await self._find_block_pages()
-        await self._writer.commit()
-
-    async def _find_block_pages(self) -> None:
-        shared = await self._writer.block_pages.shared(SITES)
-        await self._writer.block_pages.add([page for page in shared if is_block_page(page, self._writer.card)])
+        await find_block_pages(self._writer)
         await self._writer.block_pages.settle()
+        await self._writer.commit()
+        if self._channel.met_deadline:
+            self._next_count = 0
+            await self._count_left()
+            unread = not self._channel.input_ended or bool(self._channel.entries)
+            left = plural(self._channel.left, "site") + ", and the rest of the input," * unread
+            self._channel.notices.append(f"Stopped at the deadline with {left} left. The same command carries on.")
 
     async def _list_input(self) -> int:
         channel = self._channel
+        if self._endless:
+            return await self._endless.poll()
         if channel.streams_rows and channel.left > LOOKAHEAD:
             return 0
         entries = drain(channel.entries)
@@ -101,6 +134,9 @@ class Coordinator:
         return len(entries)
 
     async def _record(self) -> None:
+        hosts = self.frontier.hosts
+        away, hosts.newly_away = hosts.newly_away, {}
+        await self._writer.hosts.stay_away(away)
         finished, self._finished = self._finished, []
         if not finished:
             return
@@ -114,17 +150,19 @@ class Coordinator:
         if channel.streams_rows:
             channel.finished.extend(job.id for job, _ in finished if not job.root)
 
+    async def _has_nothing_to_do(self) -> bool:
+        if self.frontier.taken or await self._writer.targets.any_pending():
+            return False
+        if self._endless or not self._channel.entries:
+            self._finished += self._outages.give_up()
+        return not (self._finished or self._outages.held)
+
     async def _is_complete(self) -> bool:
         if len(self.frontier) or not self._channel.input_ended or self._channel.entries:
             return False
-        pending = await self._writer.targets.any_pending()
-        if not pending and not self.frontier.taken:
-            self._finished += self._outages.give_up()
-        idle = not (pending or self.frontier.taken or self._finished)
-        if await self._plan.release(idle):
-            self._next_count = 0
-            return False
-        return idle
+        if await self._plan.release(self._is_idle):
+            self._next_count, self._is_idle = 0, False
+        return self._is_idle
 
     async def _count_left(self) -> None:
         """Counting takes time on a long list, so it is done the more rarely the longer it takes."""

@@ -1,114 +1,123 @@
 """Hands out the run's pending targets as jobs.
 
 What must always hold:
-- A host, with its `www.` twin, belongs to at most one job at a time, in all workers together.
-- After a job the host rests for as long as the job's outcome says, and its memory goes to the next job.
-- A target that waits for a busy host holds up nothing behind it, and costs only its id in memory.
+- A target that waits for a busy host holds up nothing behind it.
+- An urgent job waits for no other kind, and the newest goes first.
+- A job that has been on two lost workers goes only to the quarantine.
+- Every moment is on the monotonic clock, so setting the date changes nothing.
 """
 
+import asyncio
 import heapq
 import time
-from collections import OrderedDict, deque
+from collections import deque
+from contextlib import suppress
 
 from classifier.domains import bare
+from crawler.engine.hosts import HostTurns
 from crawler.engine.messages import Job, Outcome
 from crawler.store.records import PausedTarget, Pending
 from crawler.store.targets import Targets
 
-REMEMBERED_HOSTS = 1000
 SCAN = 20_000  # targets looked at in one refill, if all of them are for busy hosts
+URGENT_AT_HAND = 512
+SUSPECT_LOSSES = 2
 
 
 class Frontier:
-    def __init__(self, targets: Targets) -> None:
+    def __init__(self, targets: Targets, hosts: HostTurns) -> None:
         self._targets = targets
         self._ready: deque[Job] = deque()
+        self._urgent: list[tuple[int, int, Job]] = []
         self._out: dict[int, Job] = {}
-        self._busy: set[str] = set()
-        self._resting: list[tuple[float, str]] = []
-        self._queued: dict[str, deque[int]] = {}
-        self._memories: OrderedDict[str, tuple[bytes, float]] = OrderedDict()
         self._paused: list[PausedTarget] = []
+        self._has_jobs = asyncio.Event()
+        self.hosts = hosts
+        self.losses: dict[int, int] = {}  # how many lost workers each target has been on
+        self.suspects: deque[Job] = deque()
 
     def __len__(self) -> int:
         """How many jobs are ready."""
-        return len(self._ready)
+        return len(self._ready) + len(self._urgent)
 
     @property
     def taken(self) -> int:
         """How many targets have left the store's pending state and not yet come back."""
-        return len(self._out) + len(self._paused) + sum(map(len, self._queued.values()))
+        return len(self._out) + len(self._paused) + self.hosts.waiting
 
     def take(self, count: int) -> list[Job]:
         return [self._ready.popleft() for _ in range(min(count, len(self._ready)))]
 
-    def put_back(self, jobs: list[Job]) -> None:
-        self._ready.extendleft(jobs)
+    def take_urgent(self, count: int) -> list[Job]:
+        return [heapq.heappop(self._urgent)[2] for _ in range(min(count, len(self._urgent)))]
+
+    async def wait_for_jobs(self, seconds: float) -> None:
+        if not len(self):
+            self._has_jobs.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._has_jobs.wait(), seconds)
 
     def release(self, outcome: Outcome) -> Job:
         """Take back a job's host, and the target itself if it has paused."""
         job = self._out.pop(outcome.id)
-        if outcome.memory:
-            self._memories[job.host] = outcome.memory, time.monotonic()
-        heapq.heappush(self._resting, (time.monotonic() + outcome.rest, job.host))
+        self.hosts.release(job, outcome)
         if paused := outcome.paused:
-            self._paused.append(PausedTarget(job.id, time.time() + paused.seconds, paused.fetch_log, paused.host))
+            due = time.monotonic() + paused.seconds
+            self._paused.append(PausedTarget(job.id, due, paused.fetch_log, paused.host, paused.gave_way))
+        else:
+            self.losses.pop(job.id, None)
         return job
 
     def again(self, job: Job) -> None:
         """Start a released target afresh."""
-        self._paused.append(PausedTarget(job.id, time.time()))
+        self._paused.append(PausedTarget(job.id, time.monotonic()))
 
     async def refill(self, count: int) -> None:
         """Have `count` jobs ready if there are that many. Paused visits go first, and then the rest by priority."""
+        targets = self._targets
         paused, self._paused = self._paused, []
-        await self._targets.put_back(paused)
-        if next_up := self._wake_hosts():
-            self.put_back(list(map(self._job, await self._targets.taken(next_up))))
-        for take in (self._targets.take_resumed, self._targets.take_urgent):
-            if len(self._ready) <= 4 * count + 1000:
-                self.put_back(self._jobs(await take(count))[::-1])
+        await targets.put_back(paused)
+        if len(self._urgent) < URGENT_AT_HAND:
+            self._offer(self._claim(await targets.take_urgent(URGENT_AT_HAND)), first=True)
+        # Copies before turns: a host with nobody left in its queue is let go.
+        for next_up, has_turn in ((self.hosts.next_copies, False), (self.hosts.next_turns, True)):
+            if ids := next_up():
+                self._offer(await targets.taken(ids), first=True, has_turn=has_turn)
+        for take in (targets.take_resumed, targets.take_preferred):
+            if len(self._ready) + len(self.suspects) <= 4 * count + 1000:
+                self._offer(self._claim(await take(count)), first=True)
         for _ in range(SCAN // 1000):
-            if (lacking := count - len(self._ready)) <= 0:
+            if (lacking := count - len(self._ready)) <= 0 or len(self.suspects) > SCAN:
                 break
-            taken = await self._targets.take(max(lacking, 1000 * bool(self._queued)))
-            self._ready += self._jobs(taken)
+            taken = await targets.take(max(lacking, 1000 * bool(self.hosts.waiting)))
+            self._offer(self._claim(taken))
             if len(taken) < lacking:
                 break
 
-    def _jobs(self, taken: list[Pending]) -> list[Job]:
-        """Jobs for the targets whose hosts are free. The others queue for theirs."""
-        jobs = []
-        for target in taken:
-            if (host := bare(target.host)) in self._busy:
-                self._queued.setdefault(host, deque()).append(target.id)
-            else:
-                self._busy.add(host)
-                jobs.append(self._job(target))
-        return jobs
+    def _claim(self, taken: list[Pending]) -> list[Pending]:
+        """The targets whose hosts are free. The others queue for theirs."""
+        claim, urgency = self.hosts.claim, self._targets.urgency
+        return [each for each in taken if claim(bare(each.host), each.id, first=urgency(each) > 0)]
 
-    def _job(self, target: Pending) -> Job:
-        host = bare(target.host)
-        memory, received = self._memories.pop(host, (None, 0))
-        job = self._out[target.id] = Job(
-            target.id, target.site, host, target.depth, target.root, target.validators, target.fetch_log,
-            memory, target.logged, time.monotonic() - received,
-        )  # fmt: skip
-        return job
-
-    def _wake_hosts(self) -> list[int]:
-        """Free the hosts whose rest is over. Returns the targets that were next in line for them."""
-        next_up, now = [], time.monotonic()
-        while self._resting and self._resting[0][0] <= now:
-            _, host = heapq.heappop(self._resting)
-            if queue := self._queued.get(host):
-                next_up.append(queue.popleft())
-                if not queue:
-                    del self._queued[host]
+    def _offer(self, targets: list[Pending], *, first: bool = False, has_turn: bool = True) -> None:
+        ready = []
+        for target in targets:
+            job = self._out[target.id] = Job(
+                target.id, target.site, bare(target.host), target.depth, target.root, target.validators,
+                target.fetch_log, target.logged, self._targets.urgency(target), has_turn=has_turn,
+            )  # fmt: skip
+            self.hosts.equip(job)
+            if target.is_suspect:
+                self.losses.setdefault(job.id, SUSPECT_LOSSES)
+            if self.losses.get(job.id, 0) >= SUSPECT_LOSSES:
+                self.suspects.append(job)
+            elif job.urgency:
+                heapq.heappush(self._urgent, (-job.urgency, job.id, job))
             else:
-                self._busy.discard(host)
-        for _ in range(len(self._memories) - len(self._resting) - len(next_up) - REMEMBERED_HOSTS):
-            host, kept = self._memories.popitem(last=False)
-            if host in self._busy:
-                self._memories[host] = kept
-        return next_up
+                ready.append(job)
+        if first:
+            self._ready.extendleft(reversed(ready))
+        else:
+            self._ready += ready
+        if len(self):
+            self._has_jobs.set()

@@ -10,20 +10,24 @@ from crawler.visit.results import Findings
 class Job(Struct, array_like=True, gc=False):
     id: int
     site: str
-    host: str  # the one that this job has to itself, without `www.`
+    host: str  # the one that this job needs, without `www.`
     depth: int = 0
     root: str | None = None  # for a category page, the branch that is being walked
     validators: Validators | None = None
     fetch_log: bytes | None = None  # of a paused visit
-    memory: bytes | None = None  # of the host
     logged: bool = False
+    urgency: int = 0  # above zero, it starts at once even in a full worker; the higher, the sooner
+    memory: bytes | None = None  # of the host
     memory_age: float = 0  # seconds since the coordinator received it
+    stay_away: float = 0  # what is left of the host's Retry-After
+    has_turn: bool = True  # without it, the job has only a copy of the memory, and makes no request
 
 
 class Paused(Struct, frozen=True, array_like=True, gc=False):
     host: str
     seconds: float
     fetch_log: bytes | None
+    gave_way: bool = False  # to an urgent job
 
 
 class Outcome(Struct, frozen=True, array_like=True, gc=False):
@@ -32,8 +36,10 @@ class Outcome(Struct, frozen=True, array_like=True, gc=False):
     id: int
     findings: Findings | None
     paused: Paused | None
-    memory: bytes | None
-    rest: float
+    memory: bytes | None = None
+    rest: float = 0
+    away: float = 0  # seconds for which the host has asked to be left alone
+    answers_others: bool = False  # the memory is likely to be all that the jobs in the host's queue need
 
 
 class Setup(Struct, frozen=True):
@@ -49,3 +55,5 @@ class Order(Struct, frozen=True):
 class Report(Struct, frozen=True):
     outcomes: list[Outcome]
     wanted: int
+    urgent_wanted: int
+    log: list[str]

@@ -1,7 +1,7 @@
 """What an audit and a harvest do differently."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from crawler.engine.messages import Job
 from crawler.sites import Entry, site_of
@@ -28,6 +28,14 @@ class Plan(Protocol):
     async def release(self, idle: bool) -> int:
         """Make more of the reserve pending, and return how much. Called after the input has ended, whenever
         the workers have room; `idle` says that every target so far is done. The crawl ends on an idle zero."""
+
+
+@runtime_checkable
+class EndlessPlan(Plan, Protocol):
+    """A plan that finds its own input, and decides for itself when to refresh. Its crawl ends only when stopped."""
+
+    async def poll(self) -> int:
+        """Called a few times a second, between commits. Returns how many targets it may have made pending."""
 
 
 def target_of(entry: Entry) -> NewTarget:

@@ -4,7 +4,7 @@ from crawler.settings import Settings
 from crawler.store.writer import Writer
 
 
-async def requeue(writer: Writer, settings: Settings) -> None:
+async def requeue(writer: Writer, settings: Settings, *, stale_too: bool = True) -> None:
     targets = writer.targets
     await targets.requeue_interrupted()
     reading = {"pages": settings.pages, "keep_raw": settings.keep_raw, "follow": settings.follow}
@@ -16,6 +16,6 @@ async def requeue(writer: Writer, settings: Settings) -> None:
         await targets.reread_with_best_label(settings.follow)
     if settings.whole:
         await targets.reread_stopped_early()
-    targets.refresh = settings.refresh
-    if settings.refresh is not None:
+    if stale_too and settings.refresh is not None:
+        targets.refresh = settings.refresh
         await targets.requeue_stale(settings.refresh, pageless_too=settings.for_corpus)

@@ -1,23 +1,26 @@
-"""Keeps one worker supplied, replaces it when it is lost, and finds the page that was to blame."""
+"""Keeps one worker supplied, replaces it when it is lost, and finds the page that was to blame.
+
+A lost worker's jobs go back among the others, since most losses are the machine's doing. Those that are lost twice go
+to the quarantine, a worker of their own, and the crawl goes on beside it.
+"""
 
 import asyncio
 import time
-from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
 from msgspec.msgpack import Decoder, encode
 
 from classifier.state import State
-from crawler.engine.frontier import Frontier
-from crawler.engine.messages import Job, Order, Outcome, Report
-from crawler.engine.process import Link, MachineLost, WorkerLost
+from crawler.engine.frontier import SUSPECT_LOSSES, Frontier
+from crawler.engine.messages import Job, Order, Outcome, Paused, Report
+from crawler.engine.transport import Link, MachineLost, WorkerLost
 from crawler.visit.results import Findings
 
-EXCHANGE_SECONDS = 0.1
-# How many jobs run together after being on a lost worker once, and twice. The third loss is the job's own.
-COMPANY = {1: 24, 2: 1}
+EXCHANGE_SECONDS, IDLE_SECONDS = 0.1, 10
 FAILED_STARTS = 3
+COMPANY = 24
+WAITING_SECONDS = 2  # a job that has run for so long is probably waiting for its site, and harms nobody
 _report = Decoder(Report).decode
 
 
@@ -33,14 +36,17 @@ class Dispatch(Protocol):
 
 
 class Supervisor:
-    def __init__(self, link: Link, setup: bytes, dispatch: Dispatch, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self, link: Link, setup: bytes, dispatch: Dispatch, notify: Callable[[str], None], delay: float
+    ) -> None:
         self._link = link
         self._setup = setup
         self._dispatch = dispatch
         self._notify = notify
-        self._held: dict[int, Job] = {}
-        self._suspects: deque[Job] = deque()
-        self._losses: dict[int, int] = {}
+        self._delay = delay
+        self._last_heard = 0.0
+        self._urgent_wanted = 0
+        self.held: dict[int, tuple[Job, float]] = {}  # each with the moment at which it was sent
         self.wanted = 0
 
     async def run(self) -> None:
@@ -53,18 +59,19 @@ class Supervisor:
                 except MachineLost:
                     raise
                 except WorkerLost as lost:
-                    self._notify(f"A worker {lost}. Its sites are tried again, a few at a time, on a new one.")
-                    self._suspect(str(lost))
+                    self._blame(str(lost))
                 await self._link.stop()
+                self._give_back()
         except MachineLost as lost:
             self._notify(f"A worker {lost}. The others take over its sites.")
-            self._dispatch.frontier.put_back([*self._held.values(), *self._suspects])
+            self._give_back()
         finally:
             await self._link.stop()
 
     async def _start(self) -> None:
-        self.wanted = 0
-        for _ in range(FAILED_STARTS):
+        self.wanted = self._urgent_wanted = 0
+        for attempt in range(FAILED_STARTS):
+            await asyncio.sleep(attempt)  # a shortage of memory may pass
             try:
                 return await self._link.start(self._setup)
             except MachineLost:
@@ -74,38 +81,90 @@ class Supervisor:
         raise ChildProcessError("A worker process could not be started")
 
     async def _supply(self) -> None:
+        await self._exchange([])
         while True:
             began = time.monotonic()
-            jobs = self._next_jobs()
-            self._held |= {job.id: job for job in jobs}
-            report = _report(await self._link.exchange(encode(Order(jobs, self._dispatch.workers))))
-            for outcome in report.outcomes:
-                del self._held[outcome.id]
-                self._losses.pop(outcome.id, None)
-            self._dispatch.receive(report.outcomes)
-            self.wanted = report.wanted
+            await self._exchange([] if self._dispatch.is_behind else self._next_jobs())
             # With few jobs in hand, each one's successor may be waiting for it, so ask sooner.
-            period = EXCHANGE_SECONDS if len(self._held) > 16 else EXCHANGE_SECONDS / 5
+            period = EXCHANGE_SECONDS if len(self.held) > 16 else EXCHANGE_SECONDS / 5
+            if self.held and began - next(reversed(self.held.values()))[1] > WAITING_SECONDS:
+                period = EXCHANGE_SECONDS
             await asyncio.sleep(period - (time.monotonic() - began))
+            if not self.held:
+                await self._rest()
+
+    async def _exchange(self, jobs: list[Job]) -> None:
+        now = time.monotonic()
+        self.held |= {job.id: (job, now) for job in jobs}
+        report = _report(await self._link.exchange(encode(Order(jobs, self._dispatch.workers))))
+        self._last_heard = now
+        for outcome in report.outcomes:
+            del self.held[outcome.id]
+        self._dispatch.receive(report.outcomes)
+        self.wanted, self._urgent_wanted = report.wanted, report.urgent_wanted
+        for line in report.log:
+            self._notify(line)
+
+    async def _rest(self) -> None:
+        await self._dispatch.frontier.wait_for_jobs(IDLE_SECONDS)
 
     def _next_jobs(self) -> list[Job]:
-        if not self._losses:
-            return [] if self._dispatch.is_behind else self._dispatch.frontier.take(self.wanted)
+        frontier = self._dispatch.frontier
+        # A few at a time, so that the workers share a burst.
+        return frontier.take_urgent(min(self._urgent_wanted, 64)) + frontier.take(self.wanted)
+
+    def _blame(self, how: str) -> None:
+        self._notify(f"A worker {how}. Its sites are tried again on a new one.")
+        self._count_loss(list(self.held))
+
+    def _count_loss(self, targets: list[int]) -> None:
+        losses = self._dispatch.frontier.losses
+        losses |= {target: losses.get(target, 0) + 1 for target in targets}
+
+    def _give_back(self) -> None:
+        """The longer a job had been waiting for its site, the later it returns, so that it holds up no quick one."""
+        held, self.held, now = self.held, {}, time.monotonic()
+        self._dispatch.receive(
+            [
+                Outcome(job.id, None, Paused(job.host, min(now - sent, 10) / 2, job.fetch_log), rest=self._delay)
+                for job, sent in held.values()
+            ]
+        )
+
+
+class Quarantine(Supervisor):
+    """Starts suspects COMPANY at a time, after a further loss one at a time, and after another quite alone."""
+
+    async def _rest(self) -> None:
+        pass
+
+    def _next_jobs(self) -> list[Job]:
+        frontier = self._dispatch.frontier
         jobs: list[Job] = []
-        while self._suspects and self._may_run_together([self._suspects[0], *jobs, *self._held.values()]):
-            jobs.append(self._suspects.popleft())
+        starting = self._starting(time.monotonic())
+        while frontier.suspects and len(jobs) < self.wanted:
+            new = [frontier.suspects[0].id, *(job.id for job in jobs)]
+            if not (self._may_start(new + starting) and self._may_wait(new + list(self.held))):
+                break
+            jobs.append(frontier.suspects.popleft())
         return jobs
 
-    def _may_run_together(self, jobs: list[Job]) -> bool:
-        return all(len(jobs) <= COMPANY[self._losses[job.id]] for job in jobs)
+    def _starting(self, now: float) -> list[int]:
+        return [target for target, (_, sent) in self.held.items() if now - sent < WAITING_SECONDS]
 
-    def _suspect(self, how: str) -> None:
-        for job in self._held.values():
-            losses = self._losses[job.id] = self._losses.get(job.id, 0) + 1
-            if losses > len(COMPANY):
-                del self._losses[job.id]
-                found = Findings.of_failure(State.TOO_COMPLEX, f"the worker that read it {how}, each time")
-                self._dispatch.receive([Outcome(job.id, found, None, job.memory, 1)])
-            else:
-                self._suspects.append(job)
-        self._held.clear()
+    def _further_losses(self, targets: list[int]) -> int:
+        return max(self._dispatch.frontier.losses[target] for target in targets) - SUSPECT_LOSSES
+
+    def _may_start(self, targets: list[int]) -> bool:
+        return len(targets) <= (1 if self._further_losses(targets) else COMPANY)
+
+    def _may_wait(self, targets: list[int]) -> bool:
+        return len(targets) == 1 or self._further_losses(targets) < 2
+
+    def _blame(self, how: str) -> None:
+        if len(self.held) != 1:
+            self._count_loss(self._starting(self._last_heard) or list(self.held))
+            return
+        # It may still have been the machine that was short of memory, so the next crawl asks again.
+        found = Findings.of_failure(State.TOO_COMPLEX, f"the worker that read it {how}, each time", transient=True)
+        self._dispatch.receive([Outcome(self.held.popitem()[0], found, None, rest=self._delay)])

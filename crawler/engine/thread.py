@@ -1,5 +1,6 @@
 """The coordinator's thread, and the caller's side of the channel to it."""
 
+import atexit
 import tempfile
 import threading
 import time
@@ -10,16 +11,14 @@ from pathlib import Path
 import uvloop
 
 from classifier.errors import UserError
-from crawler.engine.channel import INLET, Channel, drain
+from crawler.engine.channel import POLL_SECONDS, Channel, drain
 from crawler.engine.coordinator import coordinate
 from crawler.engine.plan import Plan
+from crawler.engine.transport import ChildProcess
 from crawler.rows import Row
 from crawler.settings import Settings
-from crawler.sites import Entry
 from crawler.standing.run import Run
 from crawler.store.connections import claimed
-
-POLL_SECONDS = 0.05
 
 Prepare = Callable[[Path, Callable[[str], None]], None]  # makes a claimed folder a run that is ready for a crawl
 
@@ -35,12 +34,24 @@ class Engine:
         self._error: BaseException | None = None
         self._unlisted: list[int] = []
         self._is_over = False
+        self._is_launched = False
+        self._first_worker = ChildProcess()
         self.kept_in = folder
         self.channel = Channel()
 
-    def start(self, notify: Callable[[str], None]) -> None:
-        if self._thread.ident or self.channel.stopping:
+    def launch(self) -> None:
+        """Start the clock, and the first worker, whose imports then overlap with everything else."""
+        if self._is_launched or self.channel.stopping:
             raise UserError("A crawl runs once: call `audit` or `harvest` again to go on with its run.")
+        self._is_launched, self.channel.began = True, time.monotonic()
+        # Later in Python's exit, the coordinator's thread no longer runs, and so could not be waited for.
+        atexit.register(self.close)
+        self._exits.callback(atexit.unregister, self.close)
+        if not self._settings.cluster:
+            self._exits.callback(self._first_worker.kill)
+            self._first_worker.launch()
+
+    def start(self, notify: Callable[[str], None]) -> None:
         self._folder = self.kept_in or Path(self._exits.enter_context(tempfile.TemporaryDirectory()))
         self._exits.enter_context(claimed(self._folder))
         self._prepare(self._folder, notify)
@@ -48,7 +59,7 @@ class Engine:
 
     def _run(self) -> None:
         try:
-            uvloop.run(coordinate(self._folder, self._plan, self._settings, self.channel))
+            uvloop.run(coordinate(self._folder, self._plan, self._settings, self.channel, self._first_worker))
         except BaseException as error:
             self._error = error
         finally:
@@ -71,24 +82,8 @@ class Engine:
             raise self._error
         return not self._is_over
 
-    def feed(self, entries: Iterator[Entry]) -> bool:
-        """Pass on entries for a moment. False if there is no room for them, or none are left."""
-        channel, until = self.channel, time.monotonic() + POLL_SECONDS
-        if channel.input_ended or len(channel.entries) >= INLET:
-            return False
-        for entry in entries:
-            channel.entries.append(entry)
-            if len(channel.entries) >= INLET or time.monotonic() > until:
-                return True
-        channel.input_ended = True
-        return False
-
-    def pause(self) -> None:
-        if self.channel.input_ended:
-            self._ended.wait(POLL_SECONDS)
-        else:
-            self.channel.has_room.wait(POLL_SECONDS)
-            self.channel.has_room.clear()
+    def pause(self, seconds: float = POLL_SECONDS) -> None:
+        self._ended.wait(seconds)
 
     def rows(self) -> Iterator[Row]:
         """The rows committed since the last call and, at the end, those that needed no visit."""

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from classifier.domains import bare, is_address, registered_domain
 from classifier.errors import UserError
+from crawler.engine.leads import choose
 from crawler.engine.plan import Finished, target_of
 from crawler.jobs.crawl import Crawl, ModelSource
 from crawler.settings import Options, configure
@@ -101,7 +102,7 @@ class AuditPlan:
 
     async def absorb(self, finished: Sequence[Finished]) -> None:
         leads = [
-            Lead(*parse_site(site), found.record.row.url, job.depth + 1, promise)
+            Lead(*parse_site(site), found.record.row.url, job.depth + 1, promise, job.id)
             for job, found in finished
             for site, promise in found.leads.items()
         ]
@@ -117,8 +118,11 @@ class AuditPlan:
         if not (self._follow and idle):
             return 0
         # Small rounds, so that what one round finds can go ahead of poorer leads that were found earlier.
-        count = min(self._budget - await self._writer.leads.count_released(), max(4, self._budget // 10))
-        return await self._writer.leads.release(count, self._depth)
+        leads = self._writer.leads
+        followed = await leads.followed()
+        count = min(self._budget - len(followed), max(4, self._budget // 10))
+        candidates = await leads.candidates(self._depth) if count > 0 else []
+        return await leads.release(choose(candidates, followed, count, self._budget))
 
 
 def _main_site(host: str) -> str | None:

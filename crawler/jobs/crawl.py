@@ -1,7 +1,6 @@
 """A crawl as its caller sees it. The coordinator has a thread and a loop of its own, so the caller's do not matter."""
 
 import asyncio
-import itertools
 import logging
 import weakref
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Iterator
@@ -13,9 +12,10 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from classifier.errors import UserError
 from classifier.model.card import Card
-from crawler.engine.channel import INLET, Channel
+from crawler.engine.channel import INLET, POLL_SECONDS, Channel
+from crawler.engine.feeder import Feeder
 from crawler.engine.plan import Plan
-from crawler.engine.thread import POLL_SECONDS, Engine
+from crawler.engine.thread import Engine
 from crawler.jobs.rescore import prepare
 from crawler.rows import Row
 from crawler.settings import Settings
@@ -42,6 +42,7 @@ class Crawl:
         model: "ModelSource | None",
     ) -> None:
         self._entries = entries
+        self._deadline = settings.deadline
         self._engine = Engine(
             plan, settings, Path(run) if run else None, partial(prepare, kind=plan.kind, model=_model(model))
         )
@@ -94,22 +95,26 @@ class Crawl:
         return rows
 
     def _pump(self, notify: Callable[[str], None]) -> Generator[None, None, None]:
-        """Feed the coordinator from this thread, and yield whenever there may be rows to take."""
+        """Run the crawl, and yield whenever there may be rows to take."""
         if isinstance(self._entries, AsyncIterable):
             raise UserError("An asynchronous source of sites needs `async for` or `await`.")
-        entries, engine = iter(self._entries), self._engine
-        # An input that cannot be read at all is reported before a run is made for it.
-        entries = itertools.chain(list(itertools.islice(entries, 1)), entries)
+        engine = self._engine
+        engine.launch()
         with closing(engine):
+            feeder = Feeder(self._entries, self.progress)
+            feeder.feed()
+            feeder.has_begun.wait(self._deadline)
+            feeder.feed()  # an input that cannot be read at all is reported before a run is made for it
             engine.start(notify)
             while engine.is_running(notify):
-                if not engine.feed(entries):
+                if not feeder.feed():
                     engine.pause()
                 yield
             yield
 
     async def _stream(self) -> AsyncIterator[Row]:
         engine = self._engine
+        engine.launch()
         with closing(engine):
             await asyncio.to_thread(engine.start, _log.warning)
             feeder = asyncio.create_task(self._feed())
@@ -131,14 +136,14 @@ class Crawl:
             async for entry in self._entries:
                 channel.entries.append(entry)
                 await asyncio.sleep(0)
-                while len(channel.entries) >= INLET:
-                    await asyncio.to_thread(self._engine.pause)
+                while len(channel.entries) >= INLET:  # noqa: ASYNC110 - it is another thread that makes room
+                    await asyncio.sleep(POLL_SECONDS)
             channel.input_ended = True
         else:
-            entries = iter(self._entries)
+            feeder = Feeder(self._entries, channel)
             while not channel.input_ended:
-                has_room = self._engine.feed(entries)
-                await asyncio.sleep(0 if has_room else POLL_SECONDS)
+                has_more = feeder.feed()
+                await asyncio.sleep(0 if has_more else POLL_SECONDS)
 
 
 def _model(model: "ModelSource | None") -> tuple[Card, bytes] | Path | None:

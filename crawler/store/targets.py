@@ -11,10 +11,11 @@ from crawler.store.records import NewTarget, PausedTarget, Pending, Validators, 
 from crawler.store.sql import IS_BLOCK_PAGE, IS_SITE, IS_TRANSIENT, VERDICT, among, as_list
 from crawler.store.visits import Visits
 
+EVERY_ID = range(1 << 62)
 CLOCK_SLACK = 600  # a visit dated further ahead than this was made by a wrong clock, and counts as stale
 
 
-def _is_stale(before: str, now: str) -> str:
+def is_stale(before: str, now: str) -> str:
     return f"({before} IS NOT NULL AND (v.time <= {before} OR v.time > {now} + {CLOCK_SLACK}))"
 
 
@@ -23,7 +24,7 @@ _ADD = f"""INSERT INTO targets (site, host, input, rank, hits, logged, origin, p
         hits = iif(listed_in = ?10, coalesce(hits + ?5, hits, ?5), coalesce(?5, hits)),
         rank = iif(listed_in = ?10, coalesce(rank, ?4), coalesce(?4, rank)),
         status = iif(status = {Status.RESERVE} OR status = {Status.DONE} AND done_in < ?10 AND (
-            SELECT {IS_TRANSIENT} OR v.archived OR {_is_stale("?12", "?11")} FROM visits v WHERE v.id = visit),
+            SELECT {IS_TRANSIENT} OR v.archived OR {is_stale("?12", "?11")} FROM visits v WHERE v.id = visit),
             ?9, status),
         origin = iif(?7 IS NULL AND depth = 0, NULL, origin),
         depth = 0, listed_in = ?10, asked = ?11, logged = logged OR ?6"""
@@ -31,7 +32,7 @@ _PENDING = f"""SELECT t.id, t.site, coalesce(t.waits_for, t.host), t.depth,
         iif(t.kind = {Kind.CATEGORY}, t.origin, NULL), t.logged, t.fetch_log, v.url, v.etag, v.last_modified,
         t.priority, v.state = 'too_complex' AND v.transient
     FROM targets t LEFT JOIN visits v ON v.id = t.visit AND v.id > :reread_up_to AND NOT {IS_BLOCK_PAGE}"""
-_GAVE_A_PAGE = """EXISTS (SELECT 1 FROM visits WHERE target = t.id
+GAVE_A_PAGE = """EXISTS (SELECT 1 FROM visits WHERE target = t.id
     AND (state IN ('scored', 'thin', 'gated', 'unavailable') OR words OR self_label IS NOT NULL))"""
 
 
@@ -71,6 +72,13 @@ class Targets:
         return await self._take("due > 0 AND due <= :now", count)
 
     async def take_urgent(self, count: int) -> list[Pending]:
+        """Only a watch has any."""
+        return []
+
+    def urgency(self, target: Pending) -> int:
+        return 0
+
+    async def take_preferred(self, count: int) -> list[Pending]:
         return await self._take("due = 0 AND priority < 0", count)
 
     async def take(self, count: int) -> list[Pending]:
@@ -81,8 +89,10 @@ class Targets:
         return await self._pending(f"t.id {among(':ids')}", ids=as_list(ids))
 
     async def put_back(self, paused: Sequence[PausedTarget]) -> None:
-        sql = f"UPDATE targets SET status = {Status.PENDING}, due = ?, fetch_log = ?, waits_for = ? WHERE id = ?"
-        await self._db.many(sql, [(each.due, each.fetch_log, each.host or None, each.id) for each in paused])
+        sql = f"""UPDATE targets SET status = {Status.PENDING}, due = ?, fetch_log = ?, waits_for = ?,
+            priority = iif(?, 0, priority) WHERE id = ?"""
+        rows = [(each.due, each.fetch_log, each.host or None, each.gave_way, each.id) for each in paused]
+        await self._db.many(sql, rows)
 
     async def any_pending(self) -> bool:
         return bool(await self._db.value(f"SELECT 1 FROM targets WHERE status = {Status.PENDING} LIMIT 1"))
@@ -91,15 +101,16 @@ class Targets:
         return int(await self._db.value(f"SELECT count(*) FROM targets WHERE status = {Status.PENDING}"))
 
     async def requeue_interrupted(self) -> None:
+        """The moments at which they were due mean nothing outside the crawl that set them."""
         await self._db.change(
             f"""UPDATE targets SET status = {Status.PENDING}, due = 0, fetch_log = NULL, waits_for = NULL
             WHERE status = {Status.TAKEN} OR status = {Status.PENDING} AND due > 0"""
         )
 
-    async def requeue_stale(self, age: float, *, pageless_too: bool) -> int:
+    async def requeue_stale(self, age: float, *, pageless_too: bool, ids: range = EVERY_ID) -> int:
         """Without `pageless_too`, a listed name that never gave a page waits until an input has it again."""
-        now, wanted = time.time(), "1" if pageless_too else f"NOT v.archived AND (t.depth > 0 OR {_GAVE_A_PAGE})"
-        return await self._requeue(f"{_is_stale(':before', ':now')} AND {wanted}", before=now - age, now=now)
+        now, wanted = time.time(), "1" if pageless_too else f"NOT v.archived AND (t.depth > 0 OR {GAVE_A_PAGE})"
+        return await self._requeue(f"{is_stale(':before', ':now')} AND {wanted}", ids, before=now - age, now=now)
 
     async def reread_all(self) -> None:
         await self._reread("v.text IS NOT NULL")
@@ -115,17 +126,18 @@ class Targets:
 
     async def _reread(self, condition: str, **parameters: object) -> None:
         """These visits read less than is now wanted, so "not modified" is no answer for them."""
-        await self._requeue(f"{condition} AND NOT v.archived", **parameters)
+        await self._requeue(f"{condition} AND NOT v.archived", EVERY_ID, **parameters)
         await self._db.remember("reread_up_to", self._visits.last)
 
-    async def _requeue(self, condition: str, **parameters: object) -> int:
-        sql = f"""UPDATE targets AS t SET status = {Status.PENDING} WHERE status = {Status.DONE} AND host != ''
+    async def _requeue(self, condition: str, ids: range, **parameters: object) -> int:
+        sql = f"""UPDATE targets AS t SET status = {Status.PENDING}, priority = iif(logged, 0, priority)
+            WHERE id >= :first AND id < :end AND status = {Status.DONE} AND host != ''
             AND EXISTS (SELECT 1 FROM visits v {VERDICT} WHERE v.id = t.visit AND {condition})"""
-        return await self._db.change(sql, **parameters)
+        return await self._db.change(sql, first=ids.start, end=ids.stop, **parameters)
 
-    async def _take(self, due: str, count: int) -> list[Pending]:
-        condition = f"status = {Status.PENDING} AND {due} ORDER BY due, priority, t.id LIMIT :count"
-        if found := await self._pending(condition, now=time.time(), count=count):
+    async def _take(self, which: str, count: int, order: str = "due, priority, t.id") -> list[Pending]:
+        condition = f"status = {Status.PENDING} AND {which} ORDER BY {order} LIMIT :count"
+        if found := await self._pending(condition, now=time.monotonic(), count=count):
             sql = f"UPDATE targets SET status = {Status.TAKEN} WHERE id {among(':ids')}"
             await self._db.change(sql, ids=as_list(each.id for each in found))
         return found

@@ -16,6 +16,7 @@ from crawler.store.leads import Leads
 from crawler.store.listings import Listings
 from crawler.store.targets import Targets
 from crawler.store.visits import Visits
+from crawler.store.watched import WatchedTargets
 
 
 class Writer:
@@ -59,6 +60,12 @@ class Writer:
     async def begin_crawl(self) -> None:
         await self.remember("crawl", self.crawl + 1)
 
+    def watch(self, refresh: float) -> WatchedTargets:
+        """Keep the frontier as a watch needs it from now on."""
+        self.targets = watched = WatchedTargets(self._db, self.visits)
+        watched.age = refresh
+        return watched
+
     def recall(self, key: str, default: Any = None) -> Any:
         return self._db.meta.get(key, default)
 
@@ -72,11 +79,11 @@ class Writer:
     async def aclose(self) -> None:
         await self._db.connection.close()
 
-    def make_private(self) -> None:
+    def make_private(self, *, folder_too: bool = True) -> None:
         """A log says what people looked at. An older folder, or one with other files, may hold a list in use."""
         if not self._is_private:
             self._is_private = True
-            own = self.crawl == 1 and set(self.folder.iterdir()) <= set(files_of(self.folder))
+            own = folder_too and self.crawl == 1 and set(self.folder.iterdir()) <= set(files_of(self.folder))
             for path in [*database_files(self.folder), *[self.folder] * own]:
                 with suppress(FileNotFoundError, PermissionError):  # a file of someone else's is theirs to share
                     path.chmod(path.stat().st_mode & 0o7700)

@@ -107,9 +107,11 @@ def test_a_page_that_kills_or_stalls_its_worker_every_time_costs_only_itself(web
     web.add("poison.test", lambda request, stream: kill_workers(crawl, how))
     crawl = start(web, ["poison.test", *sites[:12]], "--workers", "1")
     finish(crawl)
-    rows = web.audit(["poison.test", *sites[:12]])
+    rows = exported(web.folder / "run")
     assert Counter(row["state"] for row in rows.values()) == {"scored": 12, "too_complex": 1}
     assert rows["poison.test"]["state"] == "too_complex"
+    # It may as well have been the machine that was short of memory.
+    assert_all_right(web, [web.add("poison.test", page(CASINO)), *sites[:12]])
 
 
 def test_a_suspended_worker_blames_no_site_for_the_timeouts(web, sites):

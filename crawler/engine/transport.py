@@ -1,4 +1,4 @@
-"""Start a worker as a child process, and talk to it.
+"""Start a worker as a child process, and talk to it. A message is a length, then MessagePack.
 
 Even a lone worker is a child: a page that crashes or stalls the parser then costs a worker, never the crawl.
 It is started afresh and not by `multiprocessing`, which would import the user's script again.
@@ -11,8 +11,6 @@ import socket
 import subprocess
 import sys
 from typing import Protocol
-
-from crawler.engine import wire
 
 START_SECONDS = 600  # the first start compiles the kernels
 SILENCE_SECONDS = 15
@@ -40,15 +38,39 @@ class Link(Protocol):
     async def stop(self) -> None: ...
 
 
+def send(writer: asyncio.StreamWriter, message: bytes) -> None:
+    writer.writelines([len(message).to_bytes(8), message])
+
+
+async def receive(reader: asyncio.StreamReader) -> bytes:
+    """Raises EOFError or OSError when the other side has gone."""
+    return await reader.readexactly(int.from_bytes(await reader.readexactly(8)))
+
+
 class ChildProcess:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
+        self._socket: socket.socket | None = None
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
+    def launch(self) -> None:
+        """Let the process get on with its imports before there is a setup to give it."""
+        if not self._process:
+            self._socket, theirs = socket.socketpair()
+            with theirs:
+                self._process = _spawn(theirs.fileno())
+
+    def kill(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+        if self._socket:
+            self._socket.close()
+        self._process = self._socket = None
+
     async def start(self, setup: bytes) -> None:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            self._process = _spawn(theirs.fileno())
+        self.launch()
+        ours, self._socket = self._socket, None
         self._streams = await asyncio.open_unix_connection(sock=ours, limit=1 << 22)
         await self._ask(setup, START_SECONDS)
 
@@ -56,20 +78,18 @@ class ChildProcess:
         return await self._ask(order, SILENCE_SECONDS)
 
     async def stop(self) -> None:
-        if self._process:
-            self._process.kill()
-            self._process.wait()
+        self.kill()
         if self._streams:
             self._streams[1].close()
-        self._process = self._streams = None
+        self._streams = None
 
     async def _ask(self, message: bytes, seconds: int) -> bytes:
         assert self._streams
         reader, writer = self._streams
         if writer.is_closing():
             raise WorkerLost("died")
-        wire.send(writer, message)
-        answer = asyncio.create_task(wire.receive(reader))
+        send(writer, message)
+        answer = asyncio.create_task(receive(reader))
         try:
             # Counted in short waits, so that time in which this process was suspended too is not held against it.
             for _ in range(seconds):
