@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Sequence
 
 from classifier.state import State
@@ -17,19 +18,49 @@ STRIKES = 3
 PATIENCE = {Status.REFUSED: 70, Status.TIMEOUT: 15, Status.UNREACHABLE: 15}
 FIRST_PATIENCE = 5
 LONGEST_GAP = 0.25
+CANARY_LIFETIME = 600
 RECOVERY = 0.9995  # each answer shortens the gap by so much
+
+
+class Slots:
+    """A semaphore that serves its oldest and newest waiters in turn, so that a new name gets past hanging ones."""
+
+    def __init__(self, count: int) -> None:
+        self._free = count
+        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._newest_next = False
+
+    async def __aenter__(self) -> None:
+        if self._free:
+            self._free -= 1
+            return
+        self._waiting.append(turn := asyncio.get_running_loop().create_future())
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():  # the slot had just been given
+                await self.__aexit__()
+            raise
+
+    async def __aexit__(self, *_: object) -> None:
+        self._newest_next = not self._newest_next
+        while self._waiting:
+            if not (turn := self._waiting.pop() if self._newest_next else self._waiting.popleft()).done():
+                return turn.set_result(None)
+        self._free += 1
 
 
 class Resolver:
     def __init__(self, servers: Sequence[str]) -> None:
         self._stub = Stub(servers)
-        self._slots = asyncio.Semaphore(IN_FLIGHT)
+        self._slots = Slots(IN_FLIGHT)
         self._has_answered = False
         self._down = False
         self._gap = 0.0  # between queries, once the resolver has refused some
         self._answers, self._counted_since = 0, time.monotonic()
         self._probe: asyncio.Task[float | None] | None = None
         self._canary: asyncio.Task[Answer] | None = None
+        self._canary_expires = 0.0
         self.pacer = Pacer()
 
     @property
@@ -56,7 +87,8 @@ class Resolver:
 
     async def applies_our_list(self) -> bool:
         """Whether this resolver says NXDOMAIN for the names on a published list."""
-        if self._canary is None:
+        if self._canary is None or time.monotonic() > self._canary_expires:
+            self._canary_expires = time.monotonic() + CANARY_LIFETIME
             self._canary = asyncio.create_task(self._insist(CANARY, RecordType.A))
         return CANARY_ADDRESS in (await asyncio.shield(self._canary)).addresses
 

@@ -5,11 +5,20 @@ sockets unread. Those few never wait, so the budget always comes free again.
 """
 
 import asyncio
+import ctypes
 from collections import deque
 
 BUDGET, LEAST_BUDGET = 48 << 20, 16 << 20  # for bodies that are being read: of all workers, and of one
 READERS_PAST_BUDGET = 4
 KEPT_BUDGET = 128 << 20  # for the pages and rules of one worker's unfinished visits
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def keep_large_buffers_off_the_heap() -> None:
+    """glibc otherwise moves them there after the first is freed, and growing ones leave holes of twice the budget."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 1 << 19)
+        mallopt(_M_TRIM_THRESHOLD, 16 << 20)
 
 
 class MemoryBudget:

@@ -8,7 +8,7 @@ from crawler.net.dns import Resolver
 from crawler.net.guard import Guard
 from crawler.net.http import Client
 from crawler.net.load import Load
-from crawler.net.memory import MemoryBudget
+from crawler.net.memory import MemoryBudget, keep_large_buffers_off_the_heap
 from crawler.net.pacing import AddressBudgets, Pacer
 from crawler.net.urls import Url
 from crawler.settings import Settings
@@ -16,6 +16,7 @@ from crawler.settings import Settings
 
 class Network:
     def __init__(self, settings: Settings) -> None:
+        keep_large_buffers_off_the_heap()
         self.settings = settings
         self.guard = Guard(settings)
         self.resolver = Resolver(settings.dns)

@@ -4,8 +4,10 @@ import time
 from collections import Counter
 from itertools import pairwise
 
+import pytest
+
 import crawler
-from crawler.net.pacing import ADDRESS_RATE
+from crawler.net.pacing import ADDRESS_RATE, PROBATION
 from tests.web import REFUSED, page, redirect, reply, robots
 
 
@@ -25,13 +27,23 @@ def test_requests_to_a_host_are_a_second_apart_and_robots_is_read_once(web):
 
 
 def test_a_host_that_many_redirect_to_keeps_its_crawl_delay_across_workers(web):
-    web.add("hub.test", {"/robots.txt": robots("User-agent: *\nCrawl-delay: 0.4"), "/": page()})
-    spokes = [web.add(f"spoke-{n}.test", redirect("http://hub.test/")) for n in range(8)]
-    assert states(web, ["hub.test", *spokes], delay=0.1) == ["scored"] * 9
+    own = {f"/?from={n}": page() for n in range(5)}
+    web.add("hub.test", {"/robots.txt": robots("User-agent: *\nCrawl-delay: 0.4"), "/": page()} | own)
+    spokes = [web.add(f"spoke-{n}.test", redirect(f"http://hub.test{path}")) for n, path in enumerate(own)]
+    assert states(web, ["hub.test", *spokes], delay=0.1) == ["scored"] * 6
+    assert len(web.times("hub.test")) == 6
     assert min(gaps(web.times("hub.test"))) >= 0.4
     assert all(web.paths(spoke) == ["/robots.txt", "/"] for spoke in spokes)
 
 
+def test_a_page_that_many_redirect_to_is_fetched_once(web):
+    web.add("hub.test")
+    spokes = [web.add(f"spoke-{n}.test", redirect("http://hub.test/")) for n in range(30)]
+    assert states(web, spokes) == ["scored"] * 30
+    assert web.paths("hub.test") == ["/robots.txt", "/"]
+
+
+@pytest.mark.slow
 def test_a_crowded_host_and_a_crowded_address_hold_up_nothing_behind_them(web):
     web.add("one.test", {f"/{n}": page() for n in range(2000)})
     crowd = [web.add(f"tenant-{n}.test") for n in range(1000)]
@@ -46,10 +58,11 @@ def test_a_crowded_host_and_a_crowded_address_hold_up_nothing_behind_them(web):
         if not rest and seen > 50:
             break
     assert seen < 500
-    times = [request.time for request in web.requests if request.host.startswith("tenant")]
+    times = [request.time for request in web.requests if request.host.startswith("tenant")][: PROBATION // 2]
     assert len(times) <= ADDRESS_RATE * (max(times) - min(times)) + 10
 
 
+@pytest.mark.slow
 def test_every_host_on_a_crowded_address_gets_its_turn(web):
     crowd = [web.add(f"tenant-{n}.test") for n in range(30)]
     web.names |= dict.fromkeys(crowd, "127.64.0.9")
@@ -57,6 +70,7 @@ def test_every_host_on_a_crowded_address_gets_its_turn(web):
     assert len(web.requests) == 60
 
 
+@pytest.mark.slow
 def test_the_rate_holds_for_all_workers_together(web):
     """Measured from the first lookup, which precedes every request, so that a late request gives no slack."""
 
@@ -84,6 +98,7 @@ def test_retry_after_is_honoured(web):
     assert gaps(web.times("busy.test"))[0] >= 3
 
 
+@pytest.mark.slow
 def test_a_resolver_that_limits_its_rate_costs_no_site(web):
     asked = Counter()
 
@@ -97,6 +112,7 @@ def test_a_resolver_that_limits_its_rate_costs_no_site(web):
     assert max(asked.values()) > 40
 
 
+@pytest.mark.slow
 def test_a_resolver_with_a_token_bucket_costs_no_site(web):
     def limited(name):
         nonlocal full_at

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.net import nameserver, stub
-from crawler.net.dns import Resolver
+from crawler.net.dns import Resolver, Slots
 from crawler.net.dns_wire import RecordType, query, question, read_answer
 from crawler.net.reply import FetchError
 from tests.web import NXDOMAIN, REFUSED, SERVFAIL
@@ -202,3 +202,19 @@ def test_a_few_lost_queries_slow_nothing():
     for n in range(2000):
         limiter.note_answer(time.monotonic() if n % 10 == 9 else None)
     assert limiter.rate is None
+
+
+async def test_neither_the_newest_lookup_nor_the_oldest_waits_for_the_whole_backlog():
+    async def use(n):
+        async with slots:
+            served.append(n)
+
+    slots, served = Slots(1), []
+    async with slots:
+        tasks = [asyncio.create_task(use(n)) for n in range(6)]
+        await asyncio.sleep(0)
+        tasks[4].cancel()
+    tasks[5].cancel()  # just after it was given the slot
+    await asyncio.wait(tasks)
+    await use(6)
+    assert served == [0, 3, 1, 2, 6]
