@@ -3,54 +3,65 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import msgspec
-
+from classifier.corpus.given import DROPPED, ONE, ORIGINAL, SEVERAL, given_labels, labels_in
 from classifier.document import Document, Example, Markup, content_of
 from classifier.errors import UserError
-from classifier.files import table
+from classifier.files.tables import Original, table_rows
 
 Record = dict[str, str]
 
-_COLUMNS = ("label", "text", "file", "url", "given_label", "given_labels", "usable", "split", "site")
+OUR_PREFIX = "bayescrawl_"  # before a column of ours whose name a joined table already has
+_COLUMNS = ("label", "text", "file", "url", ONE, SEVERAL, ORIGINAL, "usable", "split", "site")
 _VERDICT_COLUMNS = {"state", "confidence", "evidence", "model"}
-LIST_SEPARATOR = " | "  # between a list's items in a CSV cell
-FORMULA_STARTS = frozenset("=+-@\t\r\n＝＋－＠")  # a CSV cell that starts so is written with an apostrophe before it
+# A spreadsheet saves a boolean in its own language. A row that was added by hand may have none.
+_TRUE = {"true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar", ""}
+_FALSE = {"false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar"}
+
+
+class TableExample(Example, frozen=True):
+    original: Original | None = None  # its whole row
 
 
 def table_examples(source: Path | str, name: str, folder: Path, labelled: bool) -> Iterator[Example]:
-    """One example for each record. Files are relative to `folder`; `name` is the table's, for people."""
-    spellings: dict[str, str] = {}  # labels that differ only in case are one label, spelt as it first was
+    """One example for each record. Files are relative to `folder`; `name` is the table's, for people.
+
+    Without `labelled`, each is a `TableExample` with its row, since what scores a table gives its columns back.
+    """
     has_content = False  # once a record has shown the column, JSON Lines may leave an empty value out
-    for number, record in table(source, _COLUMNS):
+    for number, record, original in table_rows(source, _COLUMNS, originals=not labelled):
         place = f"{name}, line {number}"
         if not (has_content := has_content or "text" in record or "file" in record):
             raise UserError(f"{place} has no 'text' or 'file' column, only {_columns(record)}.")
-        if labelled and _is_export(record) and record["usable"].lower() != "true":
+        is_export = ONE in record or SEVERAL in record
+        if labelled and is_export and not _is_usable(record, place):
+            continue
+        labels = _labels(record, place) if labelled else []
+        if is_export and DROPPED in labels:
             continue
         content = _content(record, folder, place, labelled)
-        labels = _labels(record, place) if labelled else []
-        yield Example(
-            content,
-            tuple(dict.fromkeys(spellings.setdefault(label.casefold(), label) for label in labels)),
-            record.get("url", ""),
-            str(content) if isinstance(content, Path) else f"{name}:{number}",
-            *(record.get(column, "") for column in ("split", "site") if _is_export(record)),
-        )
+        source_name = str(content) if isinstance(content, Path) else f"{name}:{number}"
+        if labelled:
+            split, site = (record.get(column, "") * is_export for column in ("split", "site"))
+            yield Example(content, tuple(labels), record.get("url", ""), source_name, split.lower(), site)
+        else:
+            yield TableExample(content, (), record.get("url", ""), source_name, original=original)
 
 
 def _columns(record: Record) -> str:
     return ", ".join(list(record)[:12])
 
 
-def _is_export(record: Record) -> bool:
-    """Whether this is a row of an exported harvest, where `label` is a verdict and `given_label` the truth."""
-    return "usable" in record and "given_label" in record
+def _is_usable(record: Record, place: str) -> bool:
+    value = record.get("usable", "").lower()
+    if value not in _TRUE | _FALSE:
+        raise UserError(f"{place}: 'usable' is '{value[:40]}', and must be true or false.")
+    return value in _TRUE
 
 
 def _content(record: Record, folder: Path, place: str, labelled: bool) -> Document | Markup | Path:
     text, file = record.get("text", ""), record.get("file", "")
     if text or not file:
-        return Document(text) if _is_export(record) else content_of(text)
+        return Document(text) if "usable" in record else content_of(text)  # a harvest's text is already extracted
     path = folder / file
     if "\\" in file and not path.exists():  # a table made on Windows
         path = folder / file.replace("\\", "/")
@@ -60,27 +71,19 @@ def _content(record: Record, folder: Path, place: str, labelled: bool) -> Docume
 
 
 def _labels(record: Record, place: str) -> list[str]:
-    if _is_export(record):
-        labels = _items(_unquoted(record.get("given_labels") or record["given_label"]))
-    elif record.keys() >= _VERDICT_COLUMNS:
-        raise UserError(f"{place}: 'label' is a model's verdict; to train on it anyway, remove the 'model' column.")
+    """Beside a given label, or a verdict's other columns, `label` is a model's guess, which is never learnt."""
+    has_given = ONE in record or SEVERAL in record
+    if f"{OUR_PREFIX}label" in record and "label" in record:
+        labels = labels_in(record["label"])
+    elif has_given:
+        labels = given_labels(record, place)
+    elif record.keys() >= _VERDICT_COLUMNS or {"label", "confidence", "usable"} <= record.keys():
+        raise UserError(f"{place}: 'label' is a model's verdict; to train on it anyway, rename it '{ONE}'.")
     elif "label" in record:
-        labels = _items(record["label"])
+        labels = labels_in(record["label"])
     else:
         raise UserError(f"{place} has no 'label' column, only {_columns(record)}.")
-    if not labels or not all(labels):
-        raise UserError(f"{place}: the label is empty.")
+    if not labels:
+        which = f": it is read from '{ONE}', since 'label' is a model's verdict" * (has_given and "label" in record)
+        raise UserError(f"{place}: the label is empty{which}.")
     return labels
-
-
-def _unquoted(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS else cell
-
-
-def _items(cell: str) -> list[str]:
-    """One label, or several as a JSON list or as an exported CSV has them."""
-    try:
-        items = msgspec.json.decode(cell, type=list[str | int]) if cell.startswith("[") else None
-    except msgspec.DecodeError:
-        items = None
-    return [str(item).strip() for item in (cell.split(LIST_SEPARATOR) if items is None else items)]

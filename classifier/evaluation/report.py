@@ -10,7 +10,7 @@ from pathlib import Path
 
 import jinja2
 
-from classifier.corpus.records import FORMULA_STARTS
+from classifier.corpus.given import FORMULA_STARTS
 from classifier.evaluation import charts, figure_text
 from classifier.evaluation.charts import Chart
 from classifier.evaluation.results import Curve, Evaluation, Mistake

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from classifier.classify import row_of
-from classifier.corpus.records import LIST_SEPARATOR
+from classifier.corpus.given import LIST_SEPARATOR
 from classifier.document import plain_label
 from classifier.errors import UserError
 from classifier.evaluation.pages import Entry, Pages, keep

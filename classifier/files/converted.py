@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
+from itertools import repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -33,13 +34,19 @@ def sheet_as_csv(sheet: Any) -> Iterator[bytes]:
     yield text.getvalue().encode()
 
 
-def parquet_batches(file: Path) -> Iterator[Any]:
+def _parquet_batches(file: Path) -> Iterator[Any]:
     with require("pyarrow.parquet", "parquet").ParquetFile(file) as opened:
         yield from opened.iter_batches(_BATCH_ROWS)
+
+
+def parquet_rows(file: Path) -> Iterator[tuple[dict[str, Any], Any]]:
+    """Each row's values, and the file's schema."""
+    for batch in _parquet_batches(file):
+        yield from zip(batch.to_pylist(), repeat(batch.schema))
 
 
 def parquet_as_json_lines(file: Path) -> Iterator[bytes]:
     """Line N is row N."""
     encoder = msgspec.json.Encoder(enc_hook=str)
-    for batch in parquet_batches(file):
+    for batch in _parquet_batches(file):
         yield encoder.encode_lines(batch.to_pylist())

@@ -40,7 +40,7 @@ class Part(NamedTuple):
     path: str  # within its archive; empty outside one
     chunks: Iterator[bytes]
     is_sheet: bool = False  # one sheet of a workbook, as CSV
-    is_parquet: bool = False  # as JSON Lines
+    parquet: Path | None = None  # the file, where the chunks are its rows as JSON Lines
 
 
 def name_of(source: Source) -> str:
@@ -135,7 +135,8 @@ class _Unpacker:
             yield part
             return
         if packing.lastgroup == "parquet":
-            yield part._replace(chunks=_guarded(self.parquet(part, depth), part.name), is_parquet=True)
+            with nullcontext(self.file) if self.file and not depth else spooled(part) as file:
+                yield part._replace(chunks=_guarded(parquet_as_json_lines(file), part.name), parquet=file)
             return
         if depth == MAX_NESTING:
             raise UserError(f"{self.name} has archives nested more than {MAX_NESTING} deep, which is the limit.")
@@ -149,10 +150,6 @@ class _Unpacker:
         if packing == "tar":
             return self.tarred(part, depth)
         return [part._replace(chunks=self.producing(decompressed(packing, part.chunks), part.name, depth))]
-
-    def parquet(self, part: Part, depth: int) -> Iterator[bytes]:
-        with nullcontext(self.file) if self.file and not depth else spooled(part) as file:
-            yield from parquet_as_json_lines(file)
 
     def member(self, archive: Part, path: str, stream: Any, depth: int) -> Part:
         name = f"{archive.name}: {path}"

@@ -1,12 +1,14 @@
+import sys
+from functools import partial
 from pathlib import Path
 
 import click
 
-from classifier.errors import UserError
+from classifier.errors import UserError, require
 from crawler.cli.options import PATH, model_option, threshold_option, top_k_option, workers_option
 from crawler.terminal import plural, say
 
-FORMATS = ("jsonl", "csv")
+FORMATS = ("jsonl", "csv", "parquet")
 
 
 @click.command(
@@ -34,21 +36,29 @@ def command(
     """Score pages without crawling: one row for each, in input order.
 
     An INPUT is an HTML or text file, a folder, a table with a `text` or `file` column, a WARC or WET file, a run,
-    or - for standard input.
+    or - for standard input. A table's own columns are kept.
     """
-    from classifier.classify import Classified, classify
+    from classifier.classify import classify
+    from classifier.files.output import refuse_overwrite
     from classifier.model.weights import Model
-    from crawler.export.formats import chosen_format, destination, is_stdout, write_csv, write_jsonl
+    from crawler.export.classified import write_classified
+    from crawler.export.formats import chosen_format, destination, is_stdout
     from crawler.export.inputs import read_inputs
+    from crawler.store.layout import files_of, is_run
 
     form = chosen_format(form, output, FORMATS)
-    if output and output.is_file() and output.resolve() in (Path(name).resolve() for name in (*inputs, model or "")):
-        raise UserError(f"{output} is an input too: write the rows to another file.")
+    if form == "parquet":
+        require("pyarrow", "parquet")
+        if is_stdout(output) and sys.stdout.isatty():
+            raise UserError("The parquet format is not for a terminal: give -o FILE.")
+    runs = filter(is_run, map(Path, inputs))
+    refuse_overwrite(output, [*inputs, model, *(file for run in runs for file in files_of(run))])
     loaded = Model.load(model or "builtin")
     errors: list[UserError] = []
-    rows = classify(read_inputs(inputs, errors), loaded, threshold=threshold, top_k=top_k, workers=workers)
+    score = partial(classify, model=loaded, threshold=threshold, top_k=top_k, workers=workers)
     with destination(output) as stream:
-        count = write_csv(rows, stream, Classified, loaded.card.labels) if form == "csv" else write_jsonl(rows, stream)
+        items = read_inputs(inputs, errors)
+        count = write_classified(items, score, stream, form, loaded.card.labels, is_one_input=len(inputs) == 1)
     if not is_stdout(output):
         say(f"Wrote {plural(count, 'row')} to {output}.")
     if errors:

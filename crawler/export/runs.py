@@ -11,14 +11,14 @@ from msgspec.structs import asdict
 
 from classifier.errors import UserError
 from classifier.files.output import refuse_overwrite, replacing
-from crawler.export.formats import destination, is_stdout, write_csv, write_jsonl
-from crawler.export.parquet import write_parquet
+from crawler.export.formats import destination, is_stdout, write_rows
 from crawler.rows import CorpusRow, Row
 from crawler.standing.run import Run
 from crawler.store.layout import files_of
 
 
 class CreditedRow(CorpusRow, frozen=True, kw_only=True, gc=False):
+    original_labels: list[str]  # tells a reader which of `given_label` and `given_labels` was edited
     attribution: str | None  # on every row, so that no pipe or filter parts the corpus from it
 
 
@@ -63,15 +63,13 @@ def _check(run: Run, form: str, output: Path | None, selection: Selection) -> No
 def _corpus_rows(run: Run, selection: Selection) -> Iterator[Row]:
     attribution = run.manifest.get("attribution") or None
     for row in filter(selection.takes, run.corpus(selection.threshold)):
-        yield CreditedRow(**asdict(row), attribution=attribution)
+        yield CreditedRow(**asdict(row), original_labels=row.given_labels, attribution=attribution)
 
 
 def _write_rows(run: Run, stream: BinaryIO, form: str, selection: Selection, manifest: bytes) -> int:
     kind = CreditedRow if run.is_harvest else Row
     rows = _corpus_rows(run, selection) if run.is_harvest else run.rows(selection.threshold)
-    if form == "parquet":
-        return write_parquet(rows, stream, kind, run.card.labels, manifest)
-    return write_csv(rows, stream, kind, run.card.labels) if form == "csv" else write_jsonl(rows, stream)
+    return write_rows(rows, stream, form, kind, run.card.labels, manifest)
 
 
 def _write_responses(run: Run, stream: BinaryIO, name: str, manifest: bytes) -> int:

@@ -15,6 +15,7 @@ from crawler.engine.plan import Finished, target_of
 from crawler.jobs.crawl import Crawl, ModelSource
 from crawler.settings import Options, configure
 from crawler.sites import Entry, parse_site
+from crawler.sources.frames import entries_of
 from crawler.sources.lists import read_list
 from crawler.standing.names import protection
 from crawler.store.layout import Status
@@ -38,7 +39,7 @@ def audit(
 ) -> Crawl:
     """Crawl and score sites. Iterate over the result, with `for` or `async for`, to get a row for each.
 
-    `sites` is any iterable of domains and URLs, or the path of a list. Without `run`, nothing is kept afterwards.
+    `sites` is any iterable of domains and URLs, a data frame, or the path of a list. Without `run`, nothing is kept.
     """
     settings = replace(configure(**options), follow=follow)
     return Crawl(_entries(sites), AuditPlan(follow, follow_depth, follow_budget), settings, run, model)
@@ -54,6 +55,8 @@ def _entries(sites: Listed | Iterable[Listed] | AsyncIterable[Listed]) -> Iterab
         return as_they_come(sites)
     if isinstance(sites, str | PathLike):
         return read_list(os.fspath(sites))
+    if (entries := entries_of(sites)) is not None:
+        return entries
     return _read([sites] if isinstance(sites, Entry) else sites)
 
 

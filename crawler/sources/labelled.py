@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from classifier.corpus.given import ONE, ORIGINAL, SEVERAL, given_labels, labels_in
+from classifier.corpus.records import OUR_PREFIX
 from classifier.errors import UserError
 from classifier.files import Part
 from classifier.files.text import NOT_UTF8, blocks, numbered
@@ -15,7 +17,7 @@ from crawler.sources.logs.layouts import log_layout
 from crawler.sources.opening import Opening
 from crawler.sources.rules import read_rules
 
-_LABEL = ("given_labels", "given_label", "label", "labels", "class", "tag")
+_LABEL = (SEVERAL, ONE, "label", "labels", "class", "tag")
 _CATEGORY = ("category", "categories", "topic", "main_category", "category_path", "path")
 _TITLE = ("listed_title", "title")
 _DESCRIPTION = ("listed_description", "description")
@@ -40,6 +42,9 @@ def read_table(part: Part, column: str | None) -> Iterator[Entry]:
         raise _no_labels(part.name)
     wanted = [*_label_columns(table, part.name)]
     wanted += [sheets.column_named(table.header, names) for names in (_TITLE, _DESCRIPTION)]
+    given = {name: table.header.index(name) for name in (ONE, SEVERAL, ORIGINAL) if name in table.header}
+    if f"{OUR_PREFIX}label" in table.header:  # a table that was joined to a run: `label` is its own
+        given, wanted[0] = {}, sheets.column_named(table.header, ["label"])
     for entry, cells in sheets.read_rows(table, part.name):
         labels, category, title, description = ["" if at is None or at >= len(cells) else cells[at] for at in wanted]
         if "\ufffd" in labels + category:
@@ -47,7 +52,8 @@ def read_table(part: Part, column: str | None) -> Iterator[Entry]:
         if labels.lstrip().startswith("Top/") and not category:
             labels, category = "", labels
         category = typed(category) if category.strip() else ""
-        for label in labels.split("|") if labels[:1] != "[" else labels.strip("[]").split(","):
+        record = {name: "".join(cells[at : at + 1]) for name, at in given.items()}
+        for label in (given_labels(record, entry.place) if given else labels_in(labels, "|")) or [""]:
             yield replace(
                 entry, label=label_name(label), category=category, title=title.strip(), description=description.strip()
             )

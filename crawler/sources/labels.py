@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -11,6 +10,8 @@ from typing import Self
 from msgspec.structs import replace
 
 import seeds
+from classifier.corpus.given import DROPPED
+from classifier.document import plain_label
 from classifier.errors import UserError
 from classifier.files import lines, table
 from classifier.files.header import SURE, Header, find_header
@@ -21,8 +22,8 @@ from crawler.sources.categories import typed
 Rule = tuple[int, str, str]  # its line, its prefix and its label, as typed
 
 SHIPPED = seeds.FOLDER / "labels"
-_OWN_NAME = "*"  # as a label: the first level below Top
-_DEFAULT = {"Top": _OWN_NAME, "Top/Regional": "", "Top/World": ""}
+_OWN_NAME = re.compile(r"\*(?:/\*)*")  # as a label: so many levels below Top
+_DEFAULT = {"Top": "*", "Top/Regional": "", "Top/World": ""}
 _PREFIX_HEADINGS = ("prefix", "category", "category prefix", "category_prefix", "path", "branch")
 _LEFT_OUT = {"-", "–", "—", "null"}
 # A comma before an underscore is part of a category's name.
@@ -57,7 +58,7 @@ class LabelMap:
 
     def apply(self, entry: Entry) -> Entry:
         """The entry with its label. A label that it came with stays, unless the map has a rule for it."""
-        if entry.label and self._is_default:
+        if entry.label == DROPPED or (entry.label and self._is_default):
             return entry
         label = self._match(entry.category)
         if label is None and entry.label:
@@ -71,7 +72,14 @@ class LabelMap:
         while prefix and prefix not in self._by_key:
             prefix = prefix.rpartition("/")[0]
         label = self._by_key.get(prefix)
-        return "".join(key.split("/")[1:2]) if label == _OWN_NAME else label
+        return _levels(key, label.count("*")) if label and _OWN_NAME.fullmatch(label) else label
+
+
+def _levels(category: str, count: int) -> str:
+    """Such as `arts/music`, since many branches have a `music`. A category that is not so deep has no label."""
+    first, *below = [*category.split("/")[1:], ""]
+    levels = [first, *(level for level in below if len(level) > 1 or not level.isascii())][:count]  # no A to Z index
+    return "/".join(levels) if len(levels) == count else ""
 
 
 def in_branches(category: str, branches: Iterable[str]) -> bool:
@@ -94,7 +102,7 @@ def _key(category: str) -> str:
 def label_name(text: str) -> str:
     """A label in one spelling, however it was typed."""
     printable = "".join(filter(str.isprintable, " ".join(re.sub(r"\x1b\[[\d;]*m", "", text).split())))
-    return unicodedata.normalize("NFKC", printable).strip("\"' ").rstrip(".").lower()
+    return plain_label(printable).strip("\"' ").rstrip(".")
 
 
 def _checked(found: Iterable[Rule], name: str) -> dict[str, str]:

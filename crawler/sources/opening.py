@@ -25,13 +25,13 @@ _WRAPPED_ROWS = re.compile(r'\s*\{\s*"(?:data|queries|entries|results|rows|items
 class Opening:
     """`head` is a part's first lines, and `lines` all of them, to be read once."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Part, errors: str = "replace") -> None:
         self._part = part
-        self.head, self.lines = _first_lines(blocks(part, MAX_RECORD if part.is_parquet else MAX_LINE))
+        self.head, self.lines = _first_lines(blocks(part, MAX_RECORD if part.parquet else MAX_LINE, errors))
         first = next((line for _, line in self.head if trimmed(line)), "")
         if _MARKUP.match(first):
             raise UserError(f"{part.name} is a web page or XML, not a list of sites.")
-        if is_json_document(first) or (_WRAPPED_ROWS.match(first) and not part.is_parquet):
+        if is_json_document(first) or (_WRAPPED_ROWS.match(first) and not part.parquet):
             self.head, self.lines = _first_lines(iter([(1, _document_as_lines(self.lines, part.name))]))
             first = "".join(line for _, line in self.head[:1])
         self.is_json = is_json(first)
@@ -41,6 +41,9 @@ class Opening:
         """Whether this is a sheet of notes, or an empty one, in a workbook."""
         return self._part.is_sheet and not any(shapes.has_site(line) for _, line in self.head)
 
+    def shape(self, column: str | None) -> shapes.Shape:
+        return shapes.shape_of(self.head, column)
+
     def table(self, column: str | None) -> sheets.SiteRows | None:
         """The part as a table, unless it has one entry on each line."""
         name = self._part.name
@@ -48,7 +51,7 @@ class Opening:
             header = list(dict.fromkeys(key for _, record in json_records(iter(self.head), name) for key in record))
             sample, rows = list(_json_rows(self.head, header, name)), _json_rows(self.lines, header, name)
             return sheets.site_rows(header, sample, rows, column, name, has_comments=False)
-        shape = shapes.shape_of(self.head, column)
+        shape = self.shape(column)
         if not shape.delimiter:
             return None
         sample, rows = list(shapes.data_rows(self.head, shape, name)), shapes.data_rows(self.lines, shape, name)
@@ -56,7 +59,7 @@ class Opening:
 
     def entry_lines(self, column: str | None) -> Iterator[Line]:
         """The lines of a part that is no table, less its title and header."""
-        shape = shapes.shape_of(self.head, column)
+        shape = self.shape(column)
         return shapes.without_titles(self.lines, shape) if shape.titles else self.lines
 
 

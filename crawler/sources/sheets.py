@@ -68,6 +68,9 @@ def _site_column(header: list[str], values: list[list[str]], name: str) -> int:
     for marks, known in _KNOWN_TABLES.items():
         if {known, *marks} <= {*header}:
             return header.index(known)
+    if {"source", "state", "url"} <= {*header}:  # rows of `classify`, whose source is the site if they are a run's
+        sources = values[header.index("source")]
+        return header.index("source" if all(map(is_surely_site, sources)) else "url")
     named = [at for at, title in enumerate(header) if SITE_HEADING.fullmatch(title)]
     found = _mostly(looks_like_site, values)
     if len(found) > 1:

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 
+import pyarrow.parquet
 import pytest
 
 from tests.support import BAYESCRAWL, bayescrawl
@@ -65,7 +66,7 @@ def test_a_bad_input_loses_no_other(tmp_path):
     assert [row["state"] for row in rows("gone", "a.html", cwd=tmp_path, status=2)] == ["invalid", "scored"]
     alone = bayescrawl("classify", "gone", "--format", "csv", cwd=tmp_path, status=2)
     assert (alone.stdout, "gone cannot be read" in alone.stderr) == ("", True)
-    assert "is an input too" in bayescrawl("classify", "t.csv", "-o", "t.csv", cwd=tmp_path, status=2).stderr
+    assert "is an input" in bayescrawl("classify", "t.csv", "-o", "t.csv", cwd=tmp_path, status=2).stderr
 
 
 def test_csv_has_the_same_scores(tmp_path):
@@ -74,3 +75,19 @@ def test_csv_has_the_same_scores(tmp_path):
     (row,) = csv.DictReader(io.StringIO((tmp_path / "out.csv").read_text("utf-8")))
     scores = {name.removeprefix("score_"): float(value) for name, value in row.items() if name.startswith("score_")}
     assert (row["title"], scores) == ("'=1+1 é", rows("a.html", cwd=tmp_path)[0]["scores"])
+
+
+def test_a_tables_own_columns_are_kept(tmp_path):
+    (tmp_path / "t.csv").write_text(f'ID,Label,title,url,text\n007,bet,Mine,http://a.test/,"{CASINO}"\n')
+    (tmp_path / "a.html").write_text(html(GARDEN))
+    bayescrawl("classify", "a.html", "t.csv", "-o", "out.parquet", cwd=tmp_path)
+    page, row = pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pylist()
+    assert list(row.items())[:6] == [
+        ("ID", "007"),
+        ("given_label", "bet"),
+        ("input_title", "Mine"),
+        ("text", CASINO),
+        ("source", "t.csv:2"),
+        ("url", "http://a.test/"),
+    ]
+    assert (row["label"], page["source"], page["ID"]) == ("gambling", "a.html", None)

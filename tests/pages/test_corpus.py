@@ -9,9 +9,10 @@ import zstandard
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from classifier.corpus.read import page_of, read_corpus
+from classifier.corpus.read import is_archive, page_of, read_corpus
 from classifier.errors import UserError
 from tests.pages.texts import BOATS, html
+from tests.sources.packing import parquet
 from tests.support import shared
 
 
@@ -40,6 +41,9 @@ TABLES = {
     "unicode.txt": "url\tlabel\ttext\n\tarts\toil, canvas\n\tsports\toars".encode("utf-16"),
     "lines.jsonl": '{"label": "arts", "text": "oil, canvas", "n": 1}\n\n{"label": ["sports"], "text": "oars"}',
     "packed.csv.gz": gzip.compress(b'label,text\narts,"oil, canvas"\nsports,oars\n'),
+    "t.parquet": parquet([{"label": ["arts"], "text": "oil, canvas"}, {"label": ["sports"], "text": "oars"}]),
+    "parquet by content": parquet([{"Label": "arts", "Text": "oil, canvas"}, {"Label": "sports", "Text": "oars"}]),
+    "packed.jsonl.zst": zstandard.compress(b'{"label":"arts","text":"oil, canvas"}\n{"label":"sports","text":"oars"}'),
     "files.tsv": "file\tlabel\npages/1.html\tarts\npages\\2.txt\tsports\n",
     "mixed.csv": "file,text,label\npages/1.html,,arts\n,oars,sports\n",
 }
@@ -56,7 +60,57 @@ def test_labels(tmp_path):
     labels = ["Arts", "ARTS", ["arts", "news"], 0, "[draft"]
     write(tmp_path, {"t.jsonl": "\n".join(json.dumps({"label": label, "text": "x"}) for label in labels)})
     found = [example.labels for example in read_corpus(tmp_path / "t.jsonl")]
-    assert found == [("Arts",), ("Arts",), ("Arts", "news"), ("0",), ("[draft",)]
+    assert found == [("arts",), ("arts",), ("arts", "news"), ("0",), ("[draft",)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "labels"),
+    [
+        ("['arts']", ("arts",)),
+        ("[arts]", ("arts",)),
+        ("['Arts' 'body art'\n 'c']", ("arts", "body art", "c")),
+        ("""['a, b', "it's"]""", ("a, b", "it's")),
+        (r"[body art, 'it\'s']", ("body art", "it's")),
+        ("[1 2]", ("1", "2")),
+        ("a | B", ("a", "b")),
+    ],
+)
+def test_lists_as_other_tools_write_them(tmp_path, cell, labels):
+    write(tmp_path, {"t.jsonl": json.dumps({"label": cell, "text": "x"})})
+    assert contents(tmp_path / "t.jsonl") == [(labels, "x")]
+
+
+@pytest.mark.parametrize(
+    ("columns", "meant"),
+    [
+        ({"given_label": "a"}, "a"),
+        ({"given_labels": "[a, b]"}, "ab"),
+        ({"given_label": "a", "given_labels": "a | b"}, "ab"),
+        ({"given_label": "C", "given_labels": "a | b", "original_labels": "a | b"}, "c"),
+        ({"given_label": "a", "given_labels": "c", "original_labels": "['a']"}, "c"),
+        ({"given_label": "", "given_labels": "c", "original_labels": "[]"}, "c"),
+        ({"given_label": "c", "given_labels": "[]"}, "c"),
+        ({"given_label": "b | c", "given_labels": "a"}, "bc"),
+        ({"given_label": "-", "given_labels": "a"}, None),
+        ({"given_label": "a", "usable": "False"}, None),
+        ({"given_label": "a", "usable": 0}, None),
+        ({"given_label": "a", "usable": "TRUE"}, "a"),
+        ({"given_label": "a", "usable": 1.0}, "a"),
+        ({"given_label": "", "bayescrawl_label": "x", "label": "a"}, "a"),
+        ({"given_label": "c", "given_labels": "a"}, "'given_label' is c and 'given_labels' is a: "),
+        ({"given_label": "b", "given_labels": "c", "original_labels": "a"}, "make them agree"),
+        ({"given_label": "", "given_labels": "a", "original_labels": "a"}, "the label is empty"),
+        ({"given_label": None}, "'label' is a model's verdict"),
+        ({"given_label": "a", "usable": "maybe"}, "must be true or false"),
+    ],
+)
+def test_an_exported_row_has_the_label_that_was_meant(tmp_path, columns, meant):
+    write(tmp_path, {"t.jsonl": json.dumps({"label": "guess", "text": "x"} | columns)})
+    if meant and " " in meant:
+        with pytest.raises(UserError, match=meant):
+            contents(tmp_path / "t.jsonl")
+    else:
+        assert contents(tmp_path / "t.jsonl") == ([(tuple(meant), "x")] if meant else [])
 
 
 @pytest.mark.parametrize(
@@ -118,6 +172,18 @@ def test_warc_bodies_are_unpacked_up_to_the_cap(tmp_path, encoding):
     (example,) = read_corpus(tmp_path / "crawl", labelled=False)
     assert (example.source, page_of(example).document.body) == ("http://a.test/", BOATS)
     assert len(example.content.body) < 5 << 20
+
+
+def test_an_archive_is_known_by_its_name_or_its_bytes(tmp_path):
+    packed = zstandard.compress(warc(("200 OK", {}, PAGE)))
+    write(tmp_path, {"crawl": packed, "a.warc.zst": packed, "empty.wet.gz": "", "warc.txt": "a.test", "d.warc/x": ""})
+    assert [path.name for path in sorted(tmp_path.iterdir()) if is_archive(path)] == [
+        "a.warc.zst",
+        "crawl",
+        "empty.wet.gz",
+    ]
+    assert not is_archive("https://a.test/" + "x" * 5000 + ".warc")
+    assert contents(tmp_path / "a.warc.zst", labelled=False) == [((), BOATS)]
 
 
 def test_warc_statuses_and_ratings(tmp_path):

@@ -50,7 +50,7 @@ def test_bad_maps(tmp_path, data, message):
 
 
 def test_an_unknown_name_lists_the_shipped_maps():
-    with pytest.raises(UserError, match="adult, topics"):
+    with pytest.raises(UserError, match="adult, level2, level3, topics"):
         LabelMap.load("topic")
 
 
@@ -71,11 +71,27 @@ def test_default_and_shipped_maps(category, default, topics, adult):
 
 
 @pytest.mark.parametrize(
+    ("category", "second", "third"),
+    [
+        ("Top/Arts/Body_Art/Studios/Europe", "arts/body_art", "arts/body_art/studios"),
+        ("Top/Arts/People/A/Abba", "arts/people", "arts/people/abba"),
+        ("Top/Arts/Music", "arts/music", ""),
+        ("Top/Arts", "", ""),
+        ("Top/World/Deutsch/Sport", "", ""),
+    ],
+)
+def test_deeper_levels_as_labels(category, second, third):
+    assert [LabelMap.load(name).label(category) for name in ("level2", "level3")] == [second, third]
+
+
+@pytest.mark.parametrize(
     ("rules", "category", "label", "expected"),
     [
         (None, "Top/Arts", "", "arts"),
         (None, "Top/Arts", "mine", "mine"),
         (None, "", "world", "world"),
+        ({"Top": "other"}, "Top/Arts", "-", "-"),
+        ({"Top": "*", "Arts": "*/*"}, "Top/Arts/Music/Jazz", "", "arts/music"),
         ({"porn": "adult"}, "", "porn", "adult"),
         ({"porn": "adult"}, "", "games", "games"),
         ({"porn": "adult", "games": ""}, "", "games", ""),

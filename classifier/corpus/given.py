@@ -1,0 +1,56 @@
+"""The labels that a person gave a row, after any tool has saved the table."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+import msgspec
+
+from classifier.document import plain_label
+from classifier.errors import UserError
+
+LIST_SEPARATOR = " | "  # between a list's items in a CSV cell
+FORMULA_STARTS = frozenset("=+-@\t\r\n＝＋－＠")  # a CSV cell that starts so is written with an apostrophe before it
+DROPPED = "-"  # as a label: leave the row out
+ONE, SEVERAL, ORIGINAL = "given_label", "given_labels", "original_labels"
+
+_ITEM = re.compile(r"""\s*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^,]+))\s*,?""")
+
+
+def labels_in(cell: str, separator: str = LIST_SEPARATOR) -> list[str]:
+    """One label, or a list as in our CSV, JSON, pandas (`['a', 'b']`), NumPy (`['a' 'b']`) or DuckDB (`[a, b]`)."""
+    cell = cell.strip()
+    if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS:
+        cell = cell[1:]
+    items = _list_items(cell) if cell.startswith("[") and cell.endswith("]") else cell.split(separator)
+    labels = (DROPPED if label in ("–", "—") else label for label in map(plain_label, items) if label)
+    return list(dict.fromkeys(labels))
+
+
+def _list_items(cell: str) -> list[str]:
+    with suppress(msgspec.DecodeError):
+        return list(map(str, msgspec.json.decode(cell, type=list[str | int])))
+    if re.fullmatch(r"\[[\d\s]+\]", cell):
+        return cell[1:-1].split()
+    return [re.sub(r"\\(.)", r"\1", "".join(item)) for item in _ITEM.findall(cell[1:-1])]
+
+
+def given_labels(record: Mapping[str, str], place: str) -> list[str]:
+    """An export says the same in `given_label` and `given_labels`. Where they now differ, the edited one is meant."""
+    one, several, original = (labels_in(record.get(column, "")) for column in (ONE, SEVERAL, ORIGINAL))
+    if DROPPED in one + several:
+        return [DROPPED]
+    if ONE not in record or not several:
+        return one or several
+    if len(one) > 1 and ({*several} == {*original} or ORIGINAL not in record):  # an export puts only one there
+        return one
+    if one and {*one} <= {*several}:
+        return several
+    if ORIGINAL in record and {*several} == {*original}:
+        return one
+    if ORIGINAL in record and {*one} <= {*original}:
+        return several
+    raise UserError(
+        f"{place}: '{ONE}' is {LIST_SEPARATOR.join(one) or 'empty'} and '{SEVERAL}' is {LIST_SEPARATOR.join(several)}: "
+        "make them agree, or remove the column that you did not edit."
+    )
