@@ -72,9 +72,13 @@ def real_names(data: Path, adult_names: Path) -> dict[str, list[str]]:
     return {source: sorted({host for host in hosts if not is_address(host)}) for source, hosts in names.items()}
 
 
+def plain_trade(lists: dict[str, Any]) -> re.Pattern[str]:
+    """Matches a name that spells out its trade."""
+    return re.compile("|".join(stem for label in LABELS for stem in lists[label]["stems"].split()) + r"|bet\d*$|sex")
+
+
 def real_examples(names: dict[str, list[str]], wording: Wording, lists: dict[str, Any]) -> Iterator[Example]:
-    # Nobody has sorted the popular sites, and those that spell out their trade are not ordinary.
-    trade = re.compile("|".join(stem for label in LABELS for stem in lists[label]["stems"].split()) + r"|bet\d*$|sex")
+    trade = plain_trade(lists)
     for source, hosts in names.items():
         hosts = [host for host in hosts if not is_held_out(host)]
         if source in LABELS:
@@ -85,7 +89,7 @@ def real_examples(names: dict[str, list[str]], wording: Wording, lists: dict[str
             for part in sorted({part for host in hosts for part in parts(host)}):
                 if source == ORDINARY:
                     yield part, ORDINARY, 1.0
-                elif not trade.search(wording.without_neutral(part)):
+                elif not trade.search(wording.without_neutral(part)):  # the popular sites are unsorted
                     yield part, ORDINARY, POPULAR_WEIGHT
 
 
@@ -95,13 +99,13 @@ def lexicon_terms(label: str, kind: str) -> list[str]:
     for path in (LISTS / "lexicon").glob("*.toml"):
         for entry in tomllib.loads(path.read_text("utf-8"))[label][kind]:
             choices = (piece.split("|") for piece in re.split("[{}]", entry))
-            terms.update("".join(filter(lambda c: c not in " '", "".join(form))) for form in product(*choices))
+            terms.update(re.sub("[ ']", "", "".join(form)) for form in product(*choices))
     return sorted(terms)
 
 
 def made_up_names(lists: dict[str, Any], everyday: list[str]) -> Iterator[tuple[str, str]]:
     """Names in styles that the real lists lack, and ordinary names that look a little like them."""
-    rng = random.Random(0)
+    rng, trade = random.Random(0), plain_trade(lists)
 
     def joined(stem: str, others: list[str], count: int) -> list[str]:
         return [rng.choice(("", "", "", " ")).join(rng.sample((stem, rng.choice(others)), 2)) for _ in range(count)]
@@ -110,19 +114,23 @@ def made_up_names(lists: dict[str, Any], everyday: list[str]) -> Iterator[tuple[
         affixes = lists[label]["affixes"].split()
         for stem in lists[label]["stems"].split():
             yield from ((name, label) for name in [stem, *joined(stem, affixes, 15), *joined(stem, everyday, 15)])
-        # A short term is too often part of an innocent word in another language.
-        yield from ((term, label) for term in lexicon_terms(label, "trade") if len(term.encode()) > 5)
+        # A short term is often part of an innocent word, and one that holds a stem would teach only its other half.
+        terms = lexicon_terms(label, "trade")
+        yield from ((term, label) for term in terms if len(term.encode()) > 5 and not trade.search(term))
         yield from ((term, ORDINARY) for term in lexicon_terms(label, "against"))
     gambling = {key: text.split() for key, text in lists["gambling"].items()}
     short = [word for word in everyday if len(word) < 7]
     for stem, number in product(gambling["numbered"], gambling["numbers"]):
         yield stem + number, "gambling"
-    for ending in gambling["endings"]:
+    for initials in gambling["initials"]:
+        yield from ((initials + "".join(rng.choices("0135668889", k=rng.randint(3, 5))), "gambling") for _ in range(80))
+    for ending in gambling["endings"] + gambling["luckiest"]:
         yield from ((word + ending, "gambling") for word in rng.sample(short, 80))
     for stem in lists[ORDINARY]["stems"].split():
-        yield from ((name, ORDINARY) for name in joined(stem, everyday, 60))
+        yield from ((name, ORDINARY) for name in [stem] * 10 + joined(stem, everyday, 60))
     for word in everyday:
         yield from ((name, ORDINARY) for name in [word, *joined(word, everyday, 1)])
+    yield from ((f"{word}{rng.randint(1, 65)}", ORDINARY) for word in rng.sample(everyday, 2000))
     for part in lists[ORDINARY]["subdomains"].split():
         yield from [(part, ORDINARY)] * 20
     for alphabet in ("0123456789abcdef", string.ascii_lowercase + string.digits):  # as content networks name hosts
@@ -130,12 +138,11 @@ def made_up_names(lists: dict[str, Any], everyday: list[str]) -> Iterator[tuple[
 
 
 def everyday_words(table: Path) -> list[str]:
-    """Words that sites of at least two ordinary categories use often."""
+    """Words that ordinary sites use often."""
     with table.open(encoding="utf-8") as file:
-        rows = {(row["word"], row["category"].lower()) for row in csv.DictReader(file, delimiter="\t")}
-    counts = Counter(word for word, category in rows if category not in LABELS)
+        words = {row["word"] for row in csv.DictReader(file, delimiter="\t") if row["category"].lower() not in LABELS}
     telling = {term for label in LABELS for kind in ("trade", "subject") for term in lexicon_terms(label, kind)}
-    return sorted(word for word, count in counts.items() if count > 1 and word.isalpha() and word not in telling)
+    return sorted(word for word in words - telling - {"sex"} if word.isalpha())
 
 
 def fit(examples: list[Example], wording: Wording) -> tuple[dict[str, dict[str, int]], dict[str, int]]:

@@ -14,7 +14,7 @@ LABELS = ("gambling", "adult")
 RUN_LENGTHS = range(2, 7)
 
 # A mirror or a proxy often spells the real name's ending after a hyphen, which says nothing about the site.
-_SPELT_ENDING = re.compile(r"(?:-(?:com|net|org|info|biz|[a-z]{2}))+$")
+_SPELT_ENDING = re.compile(r"-(?:com?|net|org|info|biz)(?:-[a-z]{2})?$")
 _ZEROS = str.maketrans("123456789", "0" * 9)
 
 
