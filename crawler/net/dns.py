@@ -90,7 +90,8 @@ class Resolver:
         if self._canary is None or time.monotonic() > self._canary_expires:
             self._canary_expires = time.monotonic() + CANARY_LIFETIME
             self._canary = asyncio.create_task(self._insist(CANARY, RecordType.A))
-        return CANARY_ADDRESS in (await asyncio.shield(self._canary)).addresses
+        answer = await asyncio.shield(self._canary)
+        return CANARY_ADDRESS in answer.addresses or answer.status is Status.FILTERED
 
     async def _insist(self, name: str, kind: RecordType) -> Answer:
         """Ask until there is an answer. A refusal or a silence counts against the name only if others are answered."""

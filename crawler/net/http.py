@@ -76,8 +76,11 @@ class Client:
         await self._strict.close()
         await self._lenient.close()
 
-    async def get(self, request: Request, route: Route) -> Reply:
-        """Raises a FetchError or an Overload. A body that breaks off counts as far as it got."""
+    async def get(self, request: Request, route: Route, connections: set[Handler]) -> Reply:
+        """Raises a FetchError or an Overload. A body that breaks off counts as far as it got.
+
+        The connection may stay open for the next request. It is added to `connections`, for the caller to close.
+        """
         checked_address.set(route.address)
         session = self._lenient if route.lenient else self._strict
         headers = request.headers | {"Connection": "close"} if route.lenient else request.headers
@@ -96,7 +99,9 @@ class Client:
             reply.cut = Cut.TIMED_OUT if isinstance(error, TimeoutError) else Cut.BROKE_OFF
         finally:
             if response is not None:
-                _let_go(response, keep="Connection" not in headers)
+                response.release()
+                assert isinstance(response._protocol, Handler)
+                response._protocol.abort() if route.lenient else connections.add(response._protocol)
         if body:
             body.finish()
         return reply
@@ -163,10 +168,3 @@ def _body(request: Request, reply: Reply) -> Body | None:
     if not request.is_page:
         return RobotsBody(reply) if 200 <= reply.status < 300 else Body(reply)
     return PageBody(reply, request.enough, request.keep_raw) if request.keep_raw or not reply.is_redirect else None
-
-
-def _let_go(response: aiohttp.ClientResponse, keep: bool) -> None:
-    response.release()
-    # aiohttp has already pooled a connection whose body has all arrived, unless the server said that it would close.
-    if not keep and response._protocol is not None:
-        response._protocol.abort()

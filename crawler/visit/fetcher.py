@@ -13,6 +13,7 @@ from msgspec import Struct, field
 
 from classifier.domains import bare
 from classifier.state import State
+from crawler.net.connector import Handler
 from crawler.net.http import Request, Route
 from crawler.net.network import Network
 from crawler.net.reply import Cause, Cut, Failure, FetchError, Overload, Pause, Reply, Stage
@@ -24,6 +25,7 @@ RETRIES = 2  # when the server says when to come back; otherwise one
 RETRY_WAIT = 2
 TIMEOUTS_PER_PAGE = 4  # a site's requests may take this many timeouts in all, for each page asked for
 EXCUSES = 3  # how often a timeout may be put down to our own load
+_KINDS = {True: "page ", False: "robots "}
 _COOKIE_VALUE = re.compile("=[^;]*")
 
 
@@ -40,9 +42,6 @@ class FetchLog(Struct, array_like=True, gc=False):
         return sorted((reply for results in found for reply, _ in results if reply), key=lambda reply: reply.time)
 
 
-_KINDS = {True: "page ", False: "robots "}
-
-
 class Fetcher:
     """Use it in a `with` block. Without `has_turn`, the memory is a copy, and a request has to wait for the turn."""
 
@@ -55,6 +54,7 @@ class Fetcher:
         self._asked: dict[str, int] = {}
         self._sent: set[tuple[str, bool]] = set()  # names, and whether for a page
         self._kept = 0
+        self._connections: set[Handler] = set()
         self.memory = memory
         self.fetch_log = fetch_log
         fetch_log.host = fetch_log.host or host
@@ -65,6 +65,8 @@ class Fetcher:
 
     def __exit__(self, *_: object) -> None:
         self._network.memory.kept -= self._kept
+        for connection in self._connections:
+            connection.abort()
 
     def holds(self, url: Url) -> bool:
         return bare(url.host) == self._host
@@ -123,10 +125,7 @@ class Fetcher:
             await self._wait_for_turn(request, route)
             began, stalled = time.monotonic(), network.load.stalled
             try:
-                reply = await network.client.get(request, route)
-            except asyncio.CancelledError:
-                self._note_request(request)  # the server may have seen it
-                raise
+                reply = await network.client.get(request, route, self._connections)
             except Overload:
                 network.load.back_off()
                 raise Pause(self._host, RETRY_WAIT) from None

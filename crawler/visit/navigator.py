@@ -112,11 +112,10 @@ class Navigator:
         return _refresh(url, reply, page)
 
     def _page_headers(self, url: Url) -> dict[str, str]:
-        headers = {"Connection": "close"} if self._settings.pages == 1 else {}
         if (known := self._validators) and known.url == url.href:
             conditions = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
-            headers |= {name: value for name, value in conditions.items() if value}
-        return headers
+            return {name: value for name, value in conditions.items() if value}
+        return {}
 
     async def _get(self, request: Request) -> Reply:
         url = request.url

@@ -123,3 +123,20 @@ async def test_ipv6_is_used_when_ipv4_has_no_route(web, go, connect, monkeypatch
     web.names["both.test"] = "127.64.0.1 ::1"
     assert (await go(f"http://both.test:{port}/", connect(allow_net=[NETWORK, "::1"]))).reply.ip == "::1"
     assert (await go(f"http://both.test:{port}/")).failure.cause is Cause.NO_ROUTE  # the guard holds there too
+
+
+async def test_a_visit_makes_one_handshake_and_leaves_nothing_open(web, go, connect):
+    async def answer(reader, writer):
+        connections.append(paths := [])
+        while line := await reader.readline():
+            paths.append(line.split()[1])
+            await reader.readuntil(b"\r\n\r\n")
+            writer.write((redirect("/in") if paths[-1] == b"/" else page()).replace(b"Connection: close\r\n", b""))
+
+    connections = []
+    port = web.serve(answer, own_address(web.add("site.test")), ssl=web.certificate("site.test"))
+    network = connect()
+    assert (await go(f"https://site.test:{port}/", network)).page.state == "scored"
+    assert connections == [[b"/robots.txt", b"/", b"/in"]]
+    await go(f"https://site.test:{port}/in", network)
+    assert len(connections) == 2
