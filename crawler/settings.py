@@ -36,6 +36,7 @@ class Options(TypedDict, total=False):
     refresh: str | float | timedelta | None
     keep_raw: bool
     whole: bool
+    render: bool
     cluster: str | None
     deadline: str | float | timedelta | None
 
@@ -57,6 +58,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     refresh: float | None = None
     keep_raw: bool = False
     whole: bool = False
+    render: bool = False
     cluster: str | None = None
     deadline: float | None = None
     follow: str | None = None

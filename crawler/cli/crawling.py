@@ -32,6 +32,7 @@ _OPTIONS = [
     click.option("--allow-net", multiple=True, metavar="CIDR", help="A non-public network that may be contacted."),
     click.option("--allow-internal", is_flag=True, help="Look up internal names, such as printer.lan."),
     click.option("--keep-raw", is_flag=True, help="Keep the responses, for `export --format warc`."),
+    click.option("--render", is_flag=True, help="Run the scripts of thin pages in headless Chromium."),
     click.option("--cluster", metavar="ADDRESS", help="Run the workers on the Dask cluster with this scheduler."),
 ]
 _LIST_OPTIONS = [

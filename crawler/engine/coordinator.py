@@ -25,6 +25,7 @@ from crawler.store.layout import model_path
 from crawler.store.records import VisitRecord
 from crawler.store.writer import Writer
 from crawler.terminal import plural
+from crawler.visit.render.chromium import check_chromium
 
 BUSY_TICK, QUIET_TICK, IDLE_TICK = 0.25, 0.03, 0.25
 BACKLOG = 10_000  # finished visits, or rows that the caller has not taken
@@ -32,6 +33,8 @@ LOOKAHEAD = 50_000  # how far a streamed input, which may be endless, is read ah
 
 
 async def coordinate(folder: Path, plan: Plan, settings: Settings, channel: Channel, first_worker: Link) -> None:
+    if settings.render and not settings.cluster:
+        await check_chromium()
     writer = await Writer.open(folder)
     try:
         await requeue(writer, settings, stale_too=not isinstance(plan, EndlessPlan))

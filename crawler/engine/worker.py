@@ -31,6 +31,7 @@ from crawler.settings import Settings
 from crawler.visit.fetcher import Fetcher, FetchLog
 from crawler.visit.host import HostMemory
 from crawler.visit.navigator import Navigator
+from crawler.visit.render.renderer import Renderer
 from crawler.visit.results import Findings
 from crawler.visit.scoring import Scoring, score
 from crawler.visit.site import visit_site
@@ -64,6 +65,7 @@ class Worker:
         self._scorer = Scorer(Model.from_bytes(setup.model))
         score(self._scorer, [read_page(b"<p>Compiled before any request is timed.").document])
         self._network = Network(setup.settings)
+        self._renderer = Renderer(self._network) if setup.settings.render else None
         self._queue: deque[Job] = deque()
         self._urgent: list[tuple[int, int, Job]] = []
         self._running: dict[_Running, None] = {}  # oldest first
@@ -179,7 +181,7 @@ class Worker:
             from crawler.visit.category import visit_category  # an audit starts sooner without the directory's readers
 
             return await visit_category(job.site, job.depth, job.root, navigator)
-        found = await visit_site(job.site, job.validators, navigator, scoring, self._settings)
+        found = await visit_site(job.site, job.validators, navigator, scoring, self._settings, self._renderer)
         if found.record.row.state is State.NXDOMAIN:
             found.record.row.behind_list = await self._network.resolver.applies_our_list()
         if self._settings.keep_raw and (exchanges := _exchanges(fetcher.fetch_log)):

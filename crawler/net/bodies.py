@@ -1,4 +1,4 @@
-"""What becomes of a reply's body as it arrives: a page, the rules of a robots.txt, or nothing."""
+"""What becomes of a reply's body as it arrives: a page, the rules of a robots.txt, an asset, or nothing."""
 
 from collections.abc import Callable
 
@@ -34,10 +34,12 @@ class Body:
         """Leave the result in the reply."""
 
 
-class RobotsBody(Body):
+class _DecodedBody(Body):
+    limit: int
+
     def __init__(self, reply: Reply) -> None:
         super().__init__(reply)
-        self._decoder = ContentDecoder(reply.header(b"content-encoding"), MAX_ROBOTS_BYTES)
+        self._decoder = ContentDecoder(reply.header(b"content-encoding"), self.limit)
         self._text = bytearray()
 
     @property
@@ -48,6 +50,19 @@ class RobotsBody(Body):
         for piece in self._decoder.decode(chunk):
             self._text += piece
         return self._decoder.stopped
+
+
+class AssetBody(_DecodedBody):
+    limit = 8 << 20
+
+    def finish(self) -> None:
+        self.reply.body = bytes(self._text)
+        if self._decoder.over_limit:
+            self.reply.cut = Cut.ABANDONED
+
+
+class RobotsBody(_DecodedBody):
+    limit = MAX_ROBOTS_BYTES
 
     def finish(self) -> None:
         """A file that breaks off gives no rules: the part that is missing may be the one that forbids."""

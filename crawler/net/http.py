@@ -11,7 +11,7 @@ import yarl
 from msgspec import Struct
 
 from crawler.net.batching import Batches
-from crawler.net.bodies import Body, Enough, PageBody, RobotsBody
+from crawler.net.bodies import AssetBody, Body, Enough, PageBody, RobotsBody
 from crawler.net.connector import READ_BYTES, Connector, Handler, checked_address
 from crawler.net.errors import REQUEST_ERRORS, explained
 from crawler.net.lenient import HEADER_LIMITS, LenientHandler
@@ -30,6 +30,7 @@ class Request(Struct, frozen=True):
     is_page: bool  # or else it is for a robots.txt
     enough: Enough | None = None
     keep_raw: bool = False
+    is_asset: bool = False  # a browser asked for it: it is paced as a page, and kept whole
 
 
 class Route(Struct, frozen=True, gc=False):
@@ -44,12 +45,12 @@ class Client:
     def __init__(self, settings: Settings, memory: MemoryBudget) -> None:
         self._settings = settings
         self._memory = memory
+        self.user_agent = f"{PRODUCT}/{version(PRODUCT)}" + (f" (+{settings.contact})" if settings.contact else "")
         self._batches = Batches()
         self._verifying = verifying_context()
         self._strict, self._lenient = self._session(Handler), self._session(LenientHandler)
 
     def _session(self, handler: type[Handler]) -> aiohttp.ClientSession:
-        contact = f" (+{self._settings.contact})" if self._settings.contact else ""
         session = aiohttp.ClientSession(
             connector=Connector(handler),
             proxy=self._settings.proxy,
@@ -58,7 +59,7 @@ class Client:
             auto_decompress=False,
             read_bufsize=READ_BYTES,
             headers={
-                "User-Agent": f"{PRODUCT}/{version(PRODUCT)}{contact}",
+                "User-Agent": self.user_agent,
                 "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
                 "Accept-Encoding": "gzip",
                 "Accept-Language": "en,*;q=0.5",
@@ -165,6 +166,8 @@ def _reply(url: Url, route: Route, response: aiohttp.ClientResponse, wait: float
 
 
 def _body(request: Request, reply: Reply) -> Body | None:
+    if request.is_asset:
+        return AssetBody(reply)
     if not request.is_page:
         return RobotsBody(reply) if 200 <= reply.status < 300 else Body(reply)
     return PageBody(reply, request.enough, request.keep_raw) if request.keep_raw or not reply.is_redirect else None

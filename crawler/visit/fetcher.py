@@ -12,6 +12,7 @@ from typing import Self
 from msgspec import Struct, field
 
 from classifier.domains import bare
+from classifier.page import Page
 from classifier.state import State
 from crawler.net.connector import Handler
 from crawler.net.http import Request, Route
@@ -29,12 +30,16 @@ _KINDS = {True: "page ", False: "robots "}
 _COOKIE_VALUE = re.compile("=[^;]*")
 
 
+Rendered = tuple[Page | None, str | None]  # what a browser made of a page, and the URL that it left for
+
+
 class FetchLog(Struct, array_like=True, gc=False):
     host: str = ""  # where the visit began
     results: dict[str, list[Result]] = {}  # by kind and URL, in the order of asking
     routes: Routes = field(default_factory=Routes)
     seconds: float = 0
     excuses: int = 0
+    rendered: dict[str, Rendered] = {}  # by URL
 
     def replies(self) -> list[Reply]:
         """The replies to requests for pages."""
@@ -49,7 +54,7 @@ class Fetcher:
         self, network: Network, host: str, memory: HostMemory, fetch_log: FetchLog, has_turn: bool = True
     ) -> None:
         self._network = network
-        self._host = host
+        self.host = host
         self._has_turn = has_turn
         self._asked: dict[str, int] = {}
         self._sent: set[tuple[str, bool]] = set()  # names, and whether for a page
@@ -69,11 +74,14 @@ class Fetcher:
             connection.abort()
 
     def holds(self, url: Url) -> bool:
-        return bare(url.host) == self._host
+        return bare(url.host) == self.host
+
+    def has_turn_at(self, url: Url) -> bool:
+        return self._has_turn and self.holds(url)
 
     async def get(self, request: Request) -> Reply:
         """Raises a FetchError, or a Pause that the visit must let through."""
-        key = _KINDS[request.is_page] + request.url.href
+        key = ("asset " if request.is_asset else _KINDS[request.is_page]) + request.url.href
         results = self.fetch_log.results.setdefault(key, [])
         turn = self._asked.get(key, 0)
         if turn == len(results):
@@ -92,7 +100,7 @@ class Fetcher:
 
     async def _result(self, key: str, request: Request) -> Result:
         """From the host's memory, or else from the network. Visits that began elsewhere share what they get."""
-        url, memory, is_guest = request.url, self.memory, self.fetch_log.host != self._host
+        url, memory, is_guest = request.url, self.memory, self.fetch_log.host != self.host
         try:
             self._network.guard.check_name(url)
             if not self.holds(url):
@@ -103,7 +111,7 @@ class Fetcher:
                 return shared
             memory.check(url.origin)
             if not self._has_turn:
-                raise Pause(self._host)
+                raise Pause(self.host)
         except FetchError as error:
             return None, error.failure
         result: Result
@@ -128,7 +136,7 @@ class Fetcher:
                 reply = await network.client.get(request, route, self._connections)
             except Overload:
                 network.load.back_off()
-                raise Pause(self._host, RETRY_WAIT) from None
+                raise Pause(self.host, RETRY_WAIT) from None
             except FetchError as error:
                 self._note_failure(request, route, error.failure, began, stalled)
                 if not routes.learn(network, url, route, error.failure):
@@ -150,7 +158,7 @@ class Fetcher:
             reason = f"the site took over {seconds:.0f} s in all"
             raise FetchError(Failure(State.UNREACHABLE, reason, Stage.CONNECT, cause=Cause.OUT_OF_TIME))
         if not self.memory.was_asked and (later := network.budgets.put_off(route.address)):
-            raise Pause(self._host, later)
+            raise Pause(self.host, later)
         # The first request of each kind to this name need not wait for those that the visit made to its twin.
         is_twin = not {(name, True), (name, request.is_page)} & self._sent and any(
             other != name and is_page >= request.is_page for other, is_page in self._sent
@@ -191,7 +199,7 @@ class Fetcher:
         fetch_log = self.fetch_log
         if timed_out and fetch_log.excuses < EXCUSES and self._network.load.caused_timeout(stalled):
             fetch_log.excuses += 1
-            raise Pause(self._host, max(RETRY_WAIT, min(self.memory.delay, LONGEST_WAIT)))
+            raise Pause(self.host, max(RETRY_WAIT, min(self.memory.delay, LONGEST_WAIT)))
         fetch_log.seconds += time.monotonic() - began
 
 

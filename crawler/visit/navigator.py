@@ -51,7 +51,7 @@ class Navigator:
     def __init__(
         self, fetcher: Fetcher, settings: Settings, validators: Validators | None, enough: Enough | None = None
     ) -> None:
-        self._fetcher = fetcher
+        self.fetcher = fetcher
         self._settings = settings
         self._validators = validators
         self._cookies = Cookies()
@@ -87,17 +87,16 @@ class Navigator:
         landing.wrong_certificate = any(hop.startswith(f"{at}/") for at in self._wrong_certificates for hop in way)
         return landing
 
+    async def fetch_asset(self, url: Url) -> Reply:
+        """One request whose body is kept, with no redirect followed. Raises a FetchError."""
+        self._refused = None
+        await self._ask_robots(url)
+        return await self._get(Request(url, {"Accept": "*/*"}, True, is_asset=True))
+
     async def _hop(self, landing: Landing) -> Url | None:
         """Fetch the landing's URL, and return where it leads."""
         url = landing.url
-        if url.origin not in self._rules:
-            self._rules[url.origin] = await self._read_robots(replace(url, path="/robots.txt"))
-        self._check_certificate(url)
-        rules = self._rules[url.origin]
-        if not rules.allows(url.path):
-            raise _dead_end(State.ROBOTS_DENIED, f"robots.txt disallows {url.path[:100]}")
-        if self._fetcher.holds(url):
-            self._fetcher.memory.obey(rules.delay)
+        await self._ask_robots(url)
         reply = landing.reply = await self._get(Request(url, self._page_headers(url), True, self.enough, self.keep_raw))
         if b"rating" in reply.fields and is_adult_rating(reply.header(b"rating")):
             landing.self_label = "adult"
@@ -111,6 +110,16 @@ class Navigator:
         landing.self_label = landing.self_label or page.self_label
         return _refresh(url, reply, page)
 
+    async def _ask_robots(self, url: Url) -> None:
+        if url.origin not in self._rules:
+            self._rules[url.origin] = await self._read_robots(replace(url, path="/robots.txt"))
+        self._check_certificate(url)
+        rules = self._rules[url.origin]
+        if not rules.allows(url.path):
+            raise _dead_end(State.ROBOTS_DENIED, f"robots.txt disallows {url.path[:100]}")
+        if self.fetcher.holds(url):
+            self.fetcher.memory.obey(rules.delay)
+
     def _page_headers(self, url: Url) -> dict[str, str]:
         if (known := self._validators) and known.url == url.href:
             conditions = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
@@ -121,7 +130,7 @@ class Navigator:
         url = request.url
         if cookies := self._cookies.header(url):
             request.headers["Cookie"] = cookies
-        reply = await self._fetcher.get(request)
+        reply = await self.fetcher.get(request)
         if reply.wrong_certificate:
             self._wrong_certificates.add(url.origin)
             self._check_certificate(url, reply.ip)
@@ -153,9 +162,9 @@ class Navigator:
                 break
         if failure := _robots_failure(reply):
             raise FetchError(failure)
-        for url in filter(self._fetcher.holds, chain):
+        for url in filter(self.fetcher.holds, chain):
             if url.path == first.path and not reply.is_redirect:
-                self._fetcher.memory.keep_robots(url.href, reply, url.origin in self._wrong_certificates)
+                self.fetcher.memory.keep_robots(url.href, reply, url.origin in self._wrong_certificates)
         return reply.rules or _ALLOW_ALL
 
 

@@ -16,6 +16,7 @@ from crawler.visit.home import find_home, openings
 from crawler.visit.links import links_of
 from crawler.visit.navigator import Landing, Navigator
 from crawler.visit.record import record_of
+from crawler.visit.render.renderer import Renderer
 from crawler.visit.results import Findings
 from crawler.visit.scoring import Scoring
 
@@ -25,11 +26,18 @@ _READABLE = (State.SCORED, State.THIN)
 
 
 async def visit_site(
-    site: str, known: Validators | None, navigator: Navigator, scoring: Scoring, settings: Settings
+    site: str,
+    known: Validators | None,
+    navigator: Navigator,
+    scoring: Scoring,
+    settings: Settings,
+    renderer: Renderer | None,
 ) -> Findings:
     ways_in = openings(site)
     listed = ways_in[0]
     home = await find_home(navigator, ways_in)
+    if renderer and home.page and home.page.state is State.THIN and not (home.page.frames or failure_of(home)):
+        home = await renderer.render(navigator, home)
     visit = recorded(listed.host, home)
     moved_to = home.url.host if visit.offsite and visit.state not in (*NO_SITE, State.FILTERED) else None
     if visit.http_status == 304 and known:
