@@ -27,7 +27,9 @@ def command(lists: tuple[str, ...], run: Path | None, column: str | None, quiet:
     from crawler.sources.lists import read_list
 
     began, folder = time.monotonic(), run or default_run(lists)
-    entries = chain.from_iterable([read_list(source, column) for source in lists])
+    entries = chain.from_iterable(
+        [read_list(source, column, allow_internal=options["allow_internal"]) for source in lists]
+    )
     with run_with_progress(audit(entries, folder, **given(options)), folder, quiet) as finished:
         for line in problems(finished) if quiet else audit_summary(finished, time.monotonic() - began):
             say(line)

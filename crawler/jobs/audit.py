@@ -42,30 +42,34 @@ def audit(
     `sites` is any iterable of domains and URLs, a data frame, or the path of a list. Without `run`, nothing is kept.
     """
     settings = replace(configure(**options), follow=follow)
-    return Crawl(_entries(sites), AuditPlan(follow, follow_depth, follow_budget), settings, run, model)
+    return Crawl(
+        _entries(sites, settings.allow_internal), AuditPlan(follow, follow_depth, follow_budget), settings, run, model
+    )
 
 
-def _entries(sites: Listed | Iterable[Listed] | AsyncIterable[Listed]) -> Iterable[Entry] | AsyncIterable[Entry]:
+def _entries(
+    sites: Listed | Iterable[Listed] | AsyncIterable[Listed], allow_internal: bool
+) -> Iterable[Entry] | AsyncIterable[Entry]:
     async def as_they_come(items: AsyncIterable[Listed]) -> AsyncIterator[Entry]:
         async for item in items:
-            for entry in _read([item]):
+            for entry in _read([item], allow_internal):
                 yield entry
 
     if isinstance(sites, AsyncIterable):
         return as_they_come(sites)
     if isinstance(sites, str | PathLike):
-        return read_list(os.fspath(sites))
-    if (entries := entries_of(sites)) is not None:
+        return read_list(os.fspath(sites), allow_internal=allow_internal)
+    if (entries := entries_of(sites, allow_internal=allow_internal)) is not None:
         return entries
-    return _read([sites] if isinstance(sites, Entry) else sites)
+    return _read([sites] if isinstance(sites, Entry) else sites, allow_internal)
 
 
-def _read(items: Iterable[Listed]) -> Iterator[Entry]:
+def _read(items: Iterable[Listed], allow_internal: bool) -> Iterator[Entry]:
     for item in items:
         if isinstance(item, Entry):
             yield item
         elif isinstance(item, PathLike):
-            yield from read_list(os.fspath(item))
+            yield from read_list(os.fspath(item), allow_internal=allow_internal)
         elif not isinstance(item, str):
             yield Entry(repr(item), problem=f"it is of type {type(item).__name__}, not text")
         elif (text := item.strip()) and not text.startswith("#"):
