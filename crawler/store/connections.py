@@ -67,7 +67,9 @@ def reading(folder: Path) -> sqlite3.Connection:
 
 def open_to_read(file: Path) -> sqlite3.Connection:
     file = file.resolve()
-    file.open("rb").close()  # SQLite would not say that permission is what it lacks
+    # Only then: closing a file drops every lock that this process has on it, those of a crawl's writer too.
+    if not os.access(file, os.R_OK, effective_ids=True):
+        file.open("rb").close()  # SQLite would not say that permission is what it lacks
     # SQLite reads a file in WAL mode through two others, which it cannot make in a read-only folder.
     frozen = not _can_write(file) and not file.with_name(f"{file.name}-wal").exists()
     uri = f"{file.as_uri()}?immutable={frozen:d}"
