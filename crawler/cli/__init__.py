@@ -14,7 +14,7 @@ from classifier.errors import UserError
 from crawler.terminal import say
 
 COMMANDS = (
-    "demo", "audit", "harvest", "train", "evaluate", "classify", "rescore", "forget",
+    "demo", "audit", "watch", "harvest", "train", "evaluate", "classify", "rescore", "forget",
     "export", "blocklist", "why", "review", "report",
 )  # fmt: skip
 
