@@ -11,6 +11,7 @@ import numba
 U8 = Annotated[Any, "uint8"]
 U32 = Annotated[Any, "uint32"]
 U64 = Annotated[Any, "uint64"]
+I8 = Annotated[Any, "int8"]
 I32 = Annotated[Any, "int32"]
 I64 = Annotated[Any, "int64"]
 F32 = Annotated[Any, "float32"]

@@ -18,6 +18,7 @@ class Card(Struct, frozen=True):
     thresholds: tuple[float, ...]  # the default for each label
     multi_label: bool = False  # each label is scored against the rest, so scores need not sum to one
     added: tuple[str, ...] = ()  # the labels that a user put on top of a base model
+    languages: tuple[str, ...] = ()  # the only ones that it judges, if it has recorded any
 
     @property
     def listable(self) -> tuple[str, ...]:

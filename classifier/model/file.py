@@ -15,7 +15,7 @@ import msgspec
 from classifier.errors import UserError
 from classifier.model.card import Card
 
-FORMAT = 1
+FORMAT = 2
 METHODS = ("bayes", "monson", "joachims", "svm")
 MAGIC = b"bayescrawl model\n"
 BUILTIN = Path(__file__).with_name("data") / "builtin.bcm"
@@ -45,11 +45,11 @@ def unpack(data: bytes, name: str) -> tuple[Header, memoryview]:
         raise UserError(f"{name} is not a bayescrawl model, or is damaged: `bayescrawl train` makes one.")
     if len(data) < _PRELUDE.size:
         raise damaged(name)
-    _, version, checksum, length = _PRELUDE.unpack_from(data)
+    _, version, digest, length = _PRELUDE.unpack_from(data)
     if version > FORMAT:
         raise UserError(f"The model {name} has format {version}, and this bayescrawl reads up to {FORMAT}: upgrade it.")
     rest = memoryview(data)[_PRELUDE.size :]
-    if version < 1 or sha256(rest).digest() != checksum:
+    if version < 1 or sha256(rest).digest() != digest:
         raise damaged(name)
     try:
         header = msgspec.json.decode(rest[:length], type=Header)
@@ -67,6 +67,11 @@ def _is_sound(card: Card) -> bool:
         and all(0 <= threshold <= 1 for threshold in card.thresholds)
         and set(card.added) <= set(card.labels)
     )
+
+
+def checksum(data: bytes) -> bytes:
+    """Of a file that `unpack` has accepted."""
+    return bytes(_PRELUDE.unpack_from(data)[2])
 
 
 def read_bytes(path: str | PathLike[str]) -> bytes:

@@ -8,17 +8,23 @@ from math import prod
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import zstandard
+from msgspec import structs
 
 from classifier.files.output import replacing
 from classifier.kernels.layout import GROUPS
 from classifier.model import file as modelfile
 from classifier.model.card import Card
+from classifier.model.dictionary import Dictionary, is_sound
 from classifier.model.tokens import Array, Reading, index
 
 PAPERS = ("monson", "joachims")
+DICTIONARY = "dictionary"  # the method of the built-in model, and of those that extend it
+_RENAMED = {"rarity": "idf"}  # since format 1
+_loaded: WeakValueDictionary[bytes, "Model"] = WeakValueDictionary()  # by checksum, so that a process has one copy
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,23 +49,33 @@ class Model:
         return index(self.arrays["keys"], self.arrays["rows"])
 
     @cached_property
+    def dictionary(self) -> Dictionary:
+        return Dictionary(*(self.arrays[name] for name in ("characters", "entries", "buckets", "affixes")))
+
+    @cached_property
+    def language_codes(self) -> list[str]:
+        """Of the languages that a dictionary tells apart, by number. The card has those that it also judges."""
+        return [code.decode("ascii", "replace") for code in self.arrays["languages"].tolist()]
+
+    @cached_property
     def weights(self) -> Array:
         return np.ascontiguousarray(self.arrays["weights"], np.float32)
 
     @classmethod
     def new(cls, method: str, reading: Reading, labels: Sequence[str], arrays: dict[str, Array]) -> "Model":
         card = Card(method, tuple(labels), (), multi_label=method == "monson")
+        arrays = {_RENAMED.get(name, name): array for name, array in arrays.items()}
         return cls(card, method, reading, arrays, {}).with_thresholds([0.5] * len(labels))
 
-    def with_thresholds(self, thresholds: Sequence[float]) -> "Model":
+    def with_thresholds(self, thresholds: Sequence[float], prefix: str = "") -> "Model":
         """Whatever changes a verdict changes the model's id, by which a run tells verdicts apart."""
         bars = tuple(map(float, thresholds))
-        digest = sha256(repr(([label.encode() for label in self.labels], bars)).encode())
+        digest = sha256(repr(([label.encode() for label in self.labels], bars, *self.card.languages)).encode())
         for name, array in self.arrays.items():
             if name != "sites":
                 digest.update(np.ascontiguousarray(array).data)
-        card = Card(f"{self.method}-{digest.hexdigest()[:12]}", self.labels, bars, self.card.multi_label)
-        return replace(self, card=card)
+        name = f"{prefix or self.method}-{digest.hexdigest()[:12]}"
+        return replace(self, card=structs.replace(self.card, id=name, thresholds=bars))
 
     @staticmethod
     @cache
@@ -73,6 +89,8 @@ class Model:
     @classmethod
     def from_bytes(cls, data: bytes, name: str = "file") -> "Model":
         header, body = modelfile.unpack(data, name)
+        if known := _loaded.get(checksum := modelfile.checksum(data)):
+            return known
         try:
             model = cls(header.card, header.method, Reading(header.reading), _arrays(header, body), header.about)
             sound = model._is_sound()
@@ -80,6 +98,7 @@ class Model:
             raise modelfile.damaged(name) from error
         if not sound:
             raise modelfile.damaged(name)
+        _loaded[checksum] = model
         return model
 
     def to_bytes(self, level: int = 1) -> bytes:
@@ -97,6 +116,10 @@ class Model:
     def _is_sound(self) -> bool:
         """The kernels check no bounds, so every size and index in a file is checked here."""
         arrays, labels = self.arrays, len(self.labels)
+        if not all(np.isfinite(array).all() for array in arrays.values() if array.dtype.kind == "f"):
+            return False
+        if self.method == DICTIONARY:
+            return is_sound(arrays, self.card)
         rows, size = arrays["rows"], len(arrays["groups"])
         expected = {"keys": ("u8", len(rows)), "rows": ("i4", len(rows)), "groups": ("u1", size)}
         tables = {"counts": ("i8", size, labels + 1)}
@@ -104,14 +127,13 @@ class Model:
             expected |= {"pages": ("i8", labels)}
         else:
             width = max(labels, int(arrays["gates"].max()) + 1)
-            expected |= {"rarity": ("f4", size), "familiarity": ("f4", size), "bias": ("f8", width)}
+            expected |= {"idf": ("f4", size), "familiarity": ("f4", size), "bias": ("f8", width)}
             expected |= {"gates": ("u1", labels), "shape": ("f8", GROUPS + 1), "language": ("f8", 2)}
             tables = {"weights": ("f2", size, width)}
         return bool(
             all(
                 (arrays[name].dtype, *arrays[name].shape) == form for name, form in (*expected.items(), *tables.items())
             )
-            and all(np.isfinite(array).all() for array in arrays.values() if array.dtype.kind == "f")
             and ((rows >= 0) & (rows < size)).all()
             and (arrays["groups"] < GROUPS).all()
         )
@@ -121,6 +143,6 @@ def _arrays(header: modelfile.Header, body: memoryview) -> dict[str, Array]:
     data, start, arrays = zstandard.decompress(body), 0, {}
     for name, (dtype, shape) in header.arrays.items():
         array = np.frombuffer(data, dtype, prod(shape), start).reshape(shape)
-        arrays[name] = np.require(array, requirements="A")
+        arrays[_RENAMED.get(name, name)] = np.require(array, requirements="A")
         start += array.nbytes
     return arrays

@@ -81,28 +81,28 @@ def test_a_directory_that_cannot_be_read_is_an_error_each_time(web, answer, said
 def test_only_clean_pages_are_in_the_corpus(web, tmp_path):
     web.add("good.test", page(GARDEN))
     web.add("twin.test", page(GARDEN))
-    web.add("russian.test", page("Весной пора сажать овощи в огороде и поливать цветы. " * 20))
+    web.add("swahili.test", page("Wakati wa masika tunapanda mboga bustanini na kumwagilia maua. " * 20))
     web.add("thin.test", page("Soon."))
     web.add("sold.test", redirect("http://buyer.test/"))
     web.add("buyer.test", page(CASINO + " Sold."))
     web.add("wrong.test", page(CASINO))
-    listings = [(f"{name}.test", "Top/Health") for name in ("good", "twin", "russian", "thin", "sold", "wrong", "dead")]
+    listings = [(f"{name}.test", "Top/Health") for name in ("good", "twin", "swahili", "thin", "sold", "wrong", "dead")]
     rows = harvest(web, dump(tmp_path / "d.rdf.u8.gz", [*listings, ("wrong.test", "Top/Arts/Music")]))
     first, second = sorted(["good.test", "twin.test"], key=lambda site: draw(site, 0))
     assert {site: row["left_out"] for site, row in rows.items()} == {
         first: None,
         second: "duplicate",
-        "russian.test": None,
+        "swahili.test": None,
         "thin.test": "thin",
         "sold.test": "offsite_redirect",
         "wrong.test": None,
         "dead.test": "nxdomain",
     }
     assert rows["wrong.test"]["given_labels"] == ["arts", "health"]
-    assert (rows[first]["listed_title"], rows["russian.test"]["state"]) == (f"T {first}", "unsupported_language")
+    assert (rows[first]["listed_title"], rows["swahili.test"]["state"]) == (f"T {first}", "unsupported_language")
     assert "wrong.test: listed as" in web.said
     with crawler.Run(web.folder / "run") as run:
-        assert {example.source for example in run.examples()} == {first, "russian.test", "wrong.test"}
+        assert {example.source for example in run.examples()} == {first, "swahili.test", "wrong.test"}
         assert "CC BY" in run.manifest["attribution"]
 
 

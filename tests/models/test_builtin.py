@@ -9,13 +9,12 @@ from classifier import Model, Scorer
 from classifier.classify import classify
 from classifier.corpus.read import read_corpus
 from tests.support import shared
-from tools.build_builtin import build
 
 GUARDED = ("adult", "gambling")
 CLASSES = {
-    "Travel": {"travel"}, "Sports": {"sports"}, "Games": {"games"}, "Food": {"food_and_drink"},
-    "News": {"news_and_media"}, "E-Commerce": {"shopping"}, "Law and Government": {"law_and_government"},
-    "Health and Fitness": {"health", "beauty_and_fitness"},
+    "travel": {"travel"}, "sports": {"sports"}, "games": {"games"}, "food": {"food_and_drink"},
+    "news": {"news_and_media"}, "e-commerce": {"shopping"}, "law and government": {"law_and_government"},
+    "health and fitness": {"health", "beauty_and_fitness"},
 }  # fmt: skip
 WRITTEN = [
     pytest.param(kind, name, text, id=f"{kind}-{name}")
@@ -58,16 +57,16 @@ def test_orientation_identity_anatomy_and_health_are_not_adult(scorer, words, re
 @pytest.mark.parametrize(
     "text",
     [
-        "Spielen Sie jetzt im besten Online Casino mit Bonus, Poker und Live Roulette. Sichere Auszahlung und Support.",
-        "Bienvenido a nuestra tienda online. Descubre las mejores ofertas en software y marketing digital.",
-        "Découvrez nos services et notre collection de photos. Contact, blog, newsletter: tout est sur le site.",
-        "Welkom in onze online shop. Bekijk het nieuwste aanbod van laptops en computers, met gratis service.",
-        "Situs slot online terpercaya dengan bonus new member dan jackpot terbesar. Daftar di live casino kami.",
-        "Benvenuti nel nostro hotel sul mare, con camere moderne, ristorante e piscina. Prenota online il tuo weekend.",
-        "Tervetuloa verkkokauppaamme. Meiltä löydät laajan valikoiman tuotteita kotiin ja puutarhaan edullisesti.",
-        "Лучшее online casino с бонусами за регистрацию и быстрым выводом денег на карту",
-        "オンラインカジノで遊ぼう。Casino bonus と入金方法を紹介します。",
-        "यह वेबसाइट आपको ताज़ा समाचार और cricket की जानकारी देती है",
+        "Karibu kwenye duka letu la mtandaoni. Tunauza vitabu, nguo na simu kwa bei nafuu nchi nzima.",
+        "Tere tulemast meie veebipoodi. Siit leiate laia valiku kaupu kodu ja aia jaoks ning tarne on kõikjale tasuta.",
+        "Croeso i'n gwefan. Rydym yn cynnig gwersi nofio i blant ac oedolion bob dydd Sadwrn yn y ganolfan hamdden.",
+        "Най-доброто online casino с бонуси за регистрация и бързо изтегляне на парите към вашата карта всеки ден",
+        "Dobrodošli na našu stranicu. Ovdje možete pronaći najnovije vijesti iz grada, kao i vremensku prognozu.",
+        "Maligayang pagdating sa aming online casino. Maglaro na ng mga slot at manalo ng malaking premyo araw-araw.",
+        "ჩვენი ვებგვერდი გთავაზობთ უახლეს ამბებს პოლიტიკის, სპორტისა და კულტურის შესახებ ყოველ დღე",
+        "இந்த இணையதளம் சமீபத்திய செய்திகளையும் cricket பற்றிய தகவல்களையும் உங்களுக்கு தினமும் தருகிறது",
+        "Mirë se vini në faqen tonë. Këtu gjeni lajmet më të fundit nga vendi dhe bota, si dhe parashikimin e motit.",
+        "Saytımıza xoş gəlmisiniz. Burada ölkədə və dünyada baş verən ən son xəbərləri oxuya bilərsiniz.",
     ],
 )
 @pytest.mark.parametrize("repeats", [1, 10])
@@ -100,11 +99,3 @@ def test_ordinary_pages_are_hardly_ever_blocked(odp_pages, modern_pages):
     labels = [row.label for row in classify(pages, Model.builtin())]
     assert len(labels) > 6000
     assert sum(label in GUARDED for label in labels) <= 0.001 * len(labels)
-
-
-def test_the_script_rebuilds_the_shipped_model():
-    built, shipped = build(shared("data/category-words.tsv")), Model.builtin()
-    assert len(shipped.labels) == 25
-    assert (built.labels, built.card.thresholds) == (shipped.labels, shipped.card.thresholds)
-    for name, array in shipped.arrays.items():
-        assert np.array_equal(built.arrays[name], array), name

@@ -47,7 +47,7 @@ def test_a_model_of_format_1_still_scores_as_it_did():
         (lambda data: data + b"\n", "damaged"),
         (lambda data: data.replace(b"garden", b"harden"), "damaged"),
         (lambda data: data[:-50] + bytes([data[-50] ^ 1]) + data[-49:], "damaged"),
-        (lambda data: MAGIC + b"\2" + data[len(MAGIC) + 1 :], "has format 2, and this bayescrawl reads up to 1"),
+        (lambda data: MAGIC + b"\3" + data[len(MAGIC) + 1 :], "has format 3, and this bayescrawl reads up to 2"),
     ],
 )
 @pytest.mark.parametrize("read", [Model.load, read_model_file])

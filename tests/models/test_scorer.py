@@ -82,7 +82,7 @@ def test_evidence_is_the_pages_own_words(method, top_k):
 
 def test_top_k_keeps_the_most_telling_words_and_leaves_the_counts_alone():
     scorer = Scorer(Model.builtin())
-    whole = scorer.score(text := "flights " + "page view share post link item " * 3)
+    whole = scorer.score(text := "flights " + "page view share post link thing " * 3)
     scorer.top_k = 1
     assert scorer.score(text).evidence == ["flights"]
     scorer.top_k = None

@@ -1,0 +1,23 @@
+"""Read the model-written terms in lexicon/."""
+
+import re
+import tomllib
+from itertools import product
+from pathlib import Path
+
+LEXICON = Path(__file__).with_name("lexicon")
+GUARDED = ("adult", "gambling")
+_ORDER = ("offer", "against", "trade", "subject", "neutral")  # of a term in several lists, the last counts
+
+
+def expanded(entry: str) -> list[str]:
+    parts = re.split(r"\{(.*?)\}", entry)
+    return list(map("".join, product(*(part.split("|") if n % 2 else [part] for n, part in enumerate(parts)))))
+
+
+def listed(language: str) -> dict[str, dict[str, list[str]]]:
+    lists = tomllib.loads((LEXICON / f"{language}.toml").read_text("utf-8"))
+    return {
+        label: {role: [term for entry in lists[label].get(role, []) for term in expanded(entry)] for role in _ORDER}
+        for label in GUARDED
+    }
