@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 import msgspec
 
@@ -14,7 +15,20 @@ FORMULA_STARTS = frozenset("=+-@\t\r\n＝＋－＠")  # a CSV cell that starts s
 DROPPED = "-"  # as a label: leave the row out
 ONE, SEVERAL, ORIGINAL = "given_label", "given_labels", "original_labels"
 
+_OUR_COLUMNS = {name.replace("_", ""): name for name in (ONE, SEVERAL, ORIGINAL)}
 _ITEM = re.compile(r"""\s*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^,]+))\s*,?""")
+
+
+@lru_cache(4096)
+def label_name(text: str) -> str:
+    """A label in one spelling, however it was typed."""
+    printable = "".join(filter(str.isprintable, " ".join(re.sub(r"\x1b\[[\d;]*m", "", text).split())))
+    return plain_label(printable).strip("\"' ").rstrip(".")
+
+
+def column_name(heading: str) -> str:
+    """`Given Label` is `given_label` too. If it were missed, a model's guess would be learnt in its place."""
+    return _OUR_COLUMNS.get(heading.replace(" ", "").replace("-", ""), heading)
 
 
 def labels_in(cell: str, separator: str = LIST_SEPARATOR) -> list[str]:
@@ -23,7 +37,7 @@ def labels_in(cell: str, separator: str = LIST_SEPARATOR) -> list[str]:
     if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS:
         cell = cell[1:]
     items = _list_items(cell) if cell.startswith("[") and cell.endswith("]") else cell.split(separator)
-    labels = (DROPPED if label in ("–", "—") else label for label in map(plain_label, items) if label)
+    labels = (DROPPED if label in ("–", "—") else label for label in map(label_name, items) if label)
     return list(dict.fromkeys(labels))
 
 

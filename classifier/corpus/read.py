@@ -109,10 +109,10 @@ def _markup(path: Path) -> Markup:
 
 
 def _head(path: Path) -> bytes:
-    """The first bytes, unpacked, in which Parquet is JSON Lines. What is wrong with the file is for its reader to say."""
+    """The first bytes, unpacked. What is wrong with the file is for its reader to say."""
     with suppress(UserError):
         for part in parts(path):
-            return b'{"' if part.parquet else next(part.chunks, b"")[:_HEAD_BYTES]
+            return b'{"' if part.parquet else next(part.chunks, b"")[:_HEAD_BYTES]  # as JSON Lines
     return b""
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from classifier.corpus.given import DROPPED, ONE, ORIGINAL, SEVERAL, given_labels, labels_in
+from classifier.corpus.given import DROPPED, ONE, ORIGINAL, SEVERAL, column_name, given_labels, labels_in
 from classifier.document import Document, Example, Markup, content_of
 from classifier.errors import UserError
 from classifier.files.tables import Original, table_rows
@@ -28,8 +28,8 @@ def table_examples(source: Path | str, name: str, folder: Path, labelled: bool) 
     Without `labelled`, each is a `TableExample` with its row, since what scores a table gives its columns back.
     """
     has_content = False  # once a record has shown the column, JSON Lines may leave an empty value out
-    for number, record, original in table_rows(source, _COLUMNS, originals=not labelled):
-        place = f"{name}, line {number}"
+    for number, found, original in table_rows(source, _COLUMNS, originals=not labelled):
+        place, record = f"{name}, line {number}", {column_name(key): value for key, value in found.items()}
         if not (has_content := has_content or "text" in record or "file" in record):
             raise UserError(f"{place} has no 'text' or 'file' column, only {_columns(record)}.")
         is_export = ONE in record or SEVERAL in record

@@ -74,6 +74,8 @@ class Blocked:
 
     def _sort(self, entries: Iterator[Entry]) -> None:
         while batch := list(islice(entries, _BATCH)):
+            if batch[-1].logged:  # logs come last
+                raise UserError(f"{batch[-1].place} is from a log, which says what was asked for, not what to block.")
             blocks = [entry for entry in batch if entry.effect is Effect.BLOCKS]
             if len(blocks) < len(batch):
                 self._note(batch, {entry.target for entry in blocks})

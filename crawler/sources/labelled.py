@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from classifier.corpus.given import ONE, ORIGINAL, SEVERAL, given_labels, labels_in
+from classifier.corpus.given import ONE, ORIGINAL, SEVERAL, column_name, given_labels, label_name, labels_in
 from classifier.corpus.records import OUR_PREFIX
 from classifier.errors import UserError
 from classifier.files import Part
@@ -12,7 +12,6 @@ from classifier.files.text import NOT_UTF8, blocks, numbered
 from crawler.sites import Effect, Entry
 from crawler.sources import sheets, ut1
 from crawler.sources.categories import typed
-from crawler.sources.labels import label_name
 from crawler.sources.logs.layouts import log_layout
 from crawler.sources.opening import Opening
 from crawler.sources.rules import read_rules
@@ -40,6 +39,7 @@ def read_table(part: Part, column: str | None) -> Iterator[Entry]:
         raise UserError(f"{part.name} is a log, whose URLs are never fetched: to score its hosts, use audit.")
     if not (table := opening.table(column)):
         raise _no_labels(part.name)
+    table = table._replace(header=list(map(column_name, table.header)))
     wanted = [*_label_columns(table, part.name)]
     wanted += [sheets.column_named(table.header, names) for names in (_TITLE, _DESCRIPTION)]
     given = {name: table.header.index(name) for name in (ONE, SEVERAL, ORIGINAL) if name in table.header}
@@ -54,9 +54,7 @@ def read_table(part: Part, column: str | None) -> Iterator[Entry]:
         category = typed(category) if category.strip() else ""
         record = {name: "".join(cells[at : at + 1]) for name, at in given.items()}
         for label in (given_labels(record, entry.place) if given else labels_in(labels, "|")) or [""]:
-            yield replace(
-                entry, label=label_name(label), category=category, title=title.strip(), description=description.strip()
-            )
+            yield replace(entry, label=label, category=category, title=title.strip(), description=description.strip())
 
 
 def _label_columns(table: sheets.SiteRows, name: str) -> tuple[int | None, int | None]:

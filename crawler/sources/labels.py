@@ -10,8 +10,7 @@ from typing import Self
 from msgspec.structs import replace
 
 import seeds
-from classifier.corpus.given import DROPPED
-from classifier.document import plain_label
+from classifier.corpus.given import DROPPED, label_name
 from classifier.errors import UserError
 from classifier.files import lines, table
 from classifier.files.header import SURE, Header, find_header
@@ -96,13 +95,6 @@ def _branch_keys(branches: tuple[str, ...]) -> tuple[str, ...]:
 @lru_cache(4096)
 def _key(category: str) -> str:
     return typed(category).lower()
-
-
-@lru_cache(4096)
-def label_name(text: str) -> str:
-    """A label in one spelling, however it was typed."""
-    printable = "".join(filter(str.isprintable, " ".join(re.sub(r"\x1b\[[\d;]*m", "", text).split())))
-    return plain_label(printable).strip("\"' ").rstrip(".")
 
 
 def _checked(found: Iterable[Rule], name: str) -> dict[str, str]:

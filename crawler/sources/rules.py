@@ -21,8 +21,9 @@ _URL = r"https?://[!$-+\--:<-{}~]*[a-zA-Z0-9/]"  # with no mark that may part tw
 _COMMON = re.compile(  # the usual spelling of each format, read with one match; the first two have no syntax to show
     rf"({_NAME}[a-zA-Z]|{_URL})|(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]({_NAME})|\|\|({_NAME})\^"
     rf'|\.({_NAME})|local=/({_NAME})/|local-zone: "({_NAME})\." always_nxdomain|({_NAME}) CNAME \.'
+    rf"|\*\.({_NAME}) CNAME \."
 )
-_HOSTS_GROUP = 2
+_HOSTS_GROUP, _WILDCARD_GROUP = 2, 8
 _BLANKS = " \t\xa0\u3000\u200b\ufeff\0\x1a"
 _TRAILING_COMMENT = re.compile(r"\s(?:#|;|//|!\s).*")
 _NO_ENTRY = re.compile(
@@ -70,7 +71,9 @@ def read_rules(lines: Iterable[Line], name: str) -> Iterator[Entry]:
         if match := common(line):
             kind = match.lastindex or 0
             target = match[kind]
-            if target != CANARY and not (kind == _HOSTS_GROUP and own_machine(target)):
+            if kind == _WILDCARD_GROUP:
+                yield Entry(target, line, f"{name}, line {number}", effect=Effect.NEITHER)
+            elif target != CANARY and not (kind == _HOSTS_GROUP and own_machine(target)):
                 yield Entry(target, line if kind > _HOSTS_GROUP else "", f"{name}, line {number}")
         else:
             in_brackets = "SOA" in line and "(" in line and ")" not in line

@@ -20,7 +20,7 @@ SITE_HEADING = re.compile(
 )
 _TITLE_WORD = re.compile(r"\b(?:(?:web)?sites|domains|hosts|urls|\w*list|export|report)\b|:$|^names?$", re.I)
 # A row whose first cell only looks like a comment, or has one in it: `#1 Bakery`, `!!! Sale`, `Shop #2`.
-_MARKED_ROW = re.compile(r"\s*(?:#\d+ +\w|!{2,} *\w|[^#!/\t,;|]+ [#!])[^\t,;|]*[\t,;|]")
+_MARKED_ROW = re.compile(r"\s*+(?:#\d+ +\w|!{2,} *\w|[^#!/\t,;|]+ [#!])[^\t,;|]*+[\t,;|]")
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,13 @@ class Shape:
 
 def has_site(line: str) -> bool:
     text = trimmed(line)
-    if is_rule(text) or any(looks_like_site(cell.strip(' "')) for cell in [text, *re.split(r"[\t,;|]", text)]):
+    if is_rule(text) or looks_like_site(text.strip(' "')) or _has_site_cell(text):
         return True
-    return bool((first_cell := _MARKED_ROW.match(line)) and has_site(line[first_cell.end() :]))
+    return bool((first_cell := _MARKED_ROW.match(line)) and _has_site_cell(trimmed(line[first_cell.end() :])))
+
+
+def _has_site_cell(text: str) -> bool:
+    return any(looks_like_site(cell.strip(' "')) for cell in re.split(r"[\t,;|]", text))
 
 
 def shape_of(head: list[Line], column: str | None) -> Shape:
@@ -134,7 +138,7 @@ def _are_whole_urls(divided: list[str], data: list[str], delimiter: str) -> bool
 
 
 def _uncommented(line: str) -> str:
-    text = re.sub(r" +(?:#|// ).*", "", line)
+    text = re.sub(r"(?<! ) +(?:#|// ).*", "", line)
     return text if has_site(text) else line
 
 

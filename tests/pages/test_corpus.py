@@ -84,6 +84,7 @@ def test_lists_as_other_tools_write_them(tmp_path, cell, labels):
     ("columns", "meant"),
     [
         ({"given_label": "a"}, "a"),
+        ({"Given Label": "A.", "givenLabels": "a"}, "a"),
         ({"given_labels": "[a, b]"}, "ab"),
         ({"given_label": "a", "given_labels": "a | b"}, "ab"),
         ({"given_label": "C", "given_labels": "a | b", "original_labels": "a | b"}, "c"),

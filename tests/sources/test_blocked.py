@@ -109,3 +109,8 @@ def test_a_category_by_its_other_name_or_by_its_own_folder(tmp_path):
     (tmp_path / "porn").symlink_to("adult")
     assert names(read_blocked(tmp_path, ["porn"])) == names(read_blocked(tmp_path, ["porn", "adult"])) == ["a.test"]
     assert names(read_blocked(tmp_path / "adult", ["gambling"])) == ["a.test"]
+
+
+def test_a_log_is_no_blocklist(tmp_path):
+    with pytest.raises(UserError, match="is from a log"):
+        read_blocked(saved(tmp_path, "dnsmasq: query[A] a.test from 10.0.0.2"))

@@ -147,9 +147,11 @@ class _FollowedLog:
             self._from_start = True
             self._report(error)
             return
-        self._trouble, self._failures = "", 0
+        self._failures = 0
+        if gained := tally.hits.total() > before:
+            self._trouble = ""
         if self._barren is not None:
-            self._barren = None if tally.hits.total() > before else self._barren + count
+            self._barren = None if gained else self._barren + count
             if (self._barren or 0) >= _PATIENCE:
                 self._barren = None
                 self._warn(f"{self.path} has no query or request in its last {_PATIENCE} lines: is query logging on?")

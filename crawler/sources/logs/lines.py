@@ -1,6 +1,7 @@
 """Logs with no header: the known programs' lines, and any other that has a time beside a method or a client."""
 
 import re
+import string
 from collections.abc import Iterable
 
 from crawler.sources.logs.fields import host_in_record
@@ -8,6 +9,8 @@ from crawler.sources.logs.hosts import is_internal
 from crawler.sources.logs.values import ADDRESS, CLOCK, EPOCH, HOST, METHOD, METHODS, RECORD_TYPES, USER, host_in
 from crawler.sources.names import is_surely_site
 
+_MOST_READ = 2000  # characters of a line
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "._-"
 _QUERIES = [
     re.compile(r"query\[\w+(?:=\d+)?\] (\S+) from "),  # dnsmasq and Pi-hole
     re.compile(r"(?:info|query): [0-9a-f.:@]+ (\S+) \w+ IN\W*$"),  # Unbound, also in OPNsense and pfSense
@@ -50,6 +53,7 @@ def is_query(line: str) -> bool:
 
 
 def is_log_line(line: str) -> bool:
+    line = line[:_MOST_READ]
     if is_query(line) or _REQUEST.search(line) or _CHATTER.search(line):
         return True
     if _SYSLOG.match(line) or _STARTS_WITH_TIME.match(line):
@@ -75,6 +79,8 @@ class LineLayout:
         if ("dnsmasq[" in line and "query[" not in line) or _is_remark(line):  # most of a dnsmasq log is answers
             self.is_known = self.is_known or "dnsmasq[" in line
             return ""
+        if len(line) > _MOST_READ:
+            line = line[:_MOST_READ].rstrip(_NAME_CHARACTERS)  # half a name is another name
         for pattern in _QUERIES:
             if match := pattern.search(line):
                 self._usual, self.is_known, self._has_queries = pattern, True, True
