@@ -1,7 +1,7 @@
 """The labels that a person gave a row, after any tool has saved the table."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import lru_cache
 
@@ -14,6 +14,7 @@ LIST_SEPARATOR = " | "  # between a list's items in a CSV cell
 FORMULA_STARTS = frozenset("=+-@\t\r\n＝＋－＠")  # a CSV cell that starts so is written with an apostrophe before it
 DROPPED = "-"  # as a label: leave the row out
 ONE, SEVERAL, ORIGINAL = "given_label", "given_labels", "original_labels"
+OUR_PREFIX = "bayescrawl_"  # before a column of ours whose name a joined table already has
 
 _OUR_COLUMNS = {name.replace("_", ""): name for name in (ONE, SEVERAL, ORIGINAL)}
 _ITEM = re.compile(r"""\s*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^,]+))\s*,?""")
@@ -47,6 +48,11 @@ def _list_items(cell: str) -> list[str]:
     if re.fullmatch(r"\[[\d\s]+\]", cell):
         return cell[1:-1].split()
     return [re.sub(r"\\(.)", r"\1", "".join(item)) for item in _ITEM.findall(cell[1:-1])]
+
+
+def has_own_label(columns: Collection[str]) -> bool:
+    """Whether `label` is still the user's, in a table that was joined to a run and not scored again since."""
+    return "label" in columns and f"{OUR_PREFIX}label" in columns and "input_model" not in columns
 
 
 def given_labels(record: Mapping[str, str], place: str) -> list[str]:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from classifier.corpus.given import DROPPED, ONE, ORIGINAL, SEVERAL, column_name, given_labels, labels_in
+from classifier.corpus.given import DROPPED, ONE, ORIGINAL, SEVERAL, column_name, given_labels, has_own_label, labels_in
 from classifier.document import Document, Example, Markup, content_of
 from classifier.errors import UserError
 from classifier.files.tables import Original, table_rows
 
 Record = dict[str, str]
 
-OUR_PREFIX = "bayescrawl_"  # before a column of ours whose name a joined table already has
 _COLUMNS = ("label", "text", "file", "url", ONE, SEVERAL, ORIGINAL, "usable", "split", "site")
 _VERDICT_COLUMNS = {"state", "confidence", "evidence", "model"}
 # A spreadsheet saves a boolean in its own language. A row that was added by hand may have none.
@@ -73,7 +72,7 @@ def _content(record: Record, folder: Path, place: str, labelled: bool) -> Docume
 def _labels(record: Record, place: str) -> list[str]:
     """Beside a given label, or a verdict's other columns, `label` is a model's guess, which is never learnt."""
     has_given = ONE in record or SEVERAL in record
-    if f"{OUR_PREFIX}label" in record and "label" in record:
+    if has_own_label(record):
         labels = labels_in(record["label"])
     elif has_given:
         labels = given_labels(record, place)

@@ -9,7 +9,7 @@ from typing import IO, Any, BinaryIO
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from classifier.corpus.records import OUR_PREFIX
+from classifier.corpus.given import ONE, OUR_PREFIX
 from classifier.files.tables import Original
 from crawler.export.formats import CsvColumns, own_cell, write_cells, write_jsonl
 from crawler.export.parquet import ColumnTypes, write_parquet_values
@@ -32,7 +32,7 @@ def write_joined(
     """Write each pair as one row, and return their number.
 
     Where both have a column of one name, in any case, ours gets the prefix `bayescrawl_`. With `renames_theirs`, ours
-    keeps its name: their `label` becomes `given_label`, and any other gets `input_`.
+    keeps its name: their `label` becomes `given_label` if it is a person's, and any other gets `input_`.
     """
     fields = kind.__struct_fields__
     blank = (None,) * len(fields)
@@ -55,12 +55,13 @@ def write_joined(
 def _header(theirs: Sequence[str], ours: Sequence[str], renames_theirs: bool) -> list[str]:
     taken = {name.lower() for name in (*theirs, *ours)}
     if renames_theirs:
-        return [*_renamed(theirs, ours, taken, _as_input), *ours]
+        has_verdicts = not {*map(str.lower, theirs)}.isdisjoint((ONE, "confidence"))  # so its label is a guess too
+        return [*_renamed(theirs, ours, taken, "input_{}".format if has_verdicts else _as_input), *ours]
     return [*theirs, *_renamed(ours, theirs, taken, OUR_PREFIX.__add__)]
 
 
 def _as_input(name: str) -> str:
-    return "given_label" if name.lower() == "label" else f"input_{name}"
+    return ONE if name.lower() == "label" else f"input_{name}"
 
 
 def _renamed(names: Sequence[str], others: Collection[str], taken: set[str], rename: Callable[[str], str]) -> list[str]:

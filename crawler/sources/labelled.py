@@ -4,8 +4,16 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from classifier.corpus.given import ONE, ORIGINAL, SEVERAL, column_name, given_labels, label_name, labels_in
-from classifier.corpus.records import OUR_PREFIX
+from classifier.corpus.given import (
+    ONE,
+    ORIGINAL,
+    SEVERAL,
+    column_name,
+    given_labels,
+    has_own_label,
+    label_name,
+    labels_in,
+)
 from classifier.errors import UserError
 from classifier.files import Part
 from classifier.files.text import NOT_UTF8, blocks, numbered
@@ -43,7 +51,7 @@ def read_table(part: Part, column: str | None) -> Iterator[Entry]:
     wanted = [*_label_columns(table, part.name)]
     wanted += [sheets.column_named(table.header, names) for names in (_TITLE, _DESCRIPTION)]
     given = {name: table.header.index(name) for name in (ONE, SEVERAL, ORIGINAL) if name in table.header}
-    if f"{OUR_PREFIX}label" in table.header:  # a table that was joined to a run: `label` is its own
+    if has_own_label(table.header):
         given, wanted[0] = {}, sheets.column_named(table.header, ["label"])
     for entry, cells in sheets.read_rows(table, part.name):
         labels, category, title, description = ["" if at is None or at >= len(cells) else cells[at] for at in wanted]

@@ -14,6 +14,7 @@ import pytest
 from msgspec import Struct
 
 from classifier.errors import UserError
+from classifier.files.tables import Original
 from crawler.export.formats import write_rows
 from crawler.export.joined import write_joined
 from crawler.sources.directory import read_source
@@ -176,3 +177,9 @@ def test_a_frame_is_read_like_a_file():
 )
 def test_labelled_tables_and_corrections(tmp_path, data, expected):
     assert [(entry.target, entry.label) for entry in read_source(saved(tmp_path, data))] == expected
+
+
+def test_an_earlier_verdict_does_not_become_a_given_label():
+    out, theirs = io.BytesIO(), Original({"label": "guess", "confidence": 0.9})
+    write_joined([(theirs, Verdict("a.test", "arts", {}))], out, "jsonl", Verdict, [], renames_theirs=True)
+    assert list(json.loads(out.getvalue())) == ["input_label", "confidence", "site", "label", "scores"]
