@@ -3,7 +3,8 @@
 from classifier.page.content import ContentDecoder
 from classifier.page.head import is_adult_rating, refresh_target
 from classifier.page.limits import MAX_PAGE_BYTES, MAX_RESPONSE_BYTES, TooComplex
-from classifier.page.read import Page, PageReader, read_page, text_page
+from classifier.page.page import Page
+from classifier.page.read import PageReader, read_page, text_page
 from classifier.page.tree import parse
 from classifier.page.words import enough_text
 

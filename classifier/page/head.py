@@ -12,7 +12,7 @@ _READ = ", ".join(["meta[http-equiv]", *(f"meta[name*={name} i]" for name in _NA
 _ADULT_RATING = re.compile(r"rta-5042-1996-1400-1577-rta|(?:^|,)\s*adult\s*(?:$|,)", re.IGNORECASE)
 _REFRESH = re.compile(r"\s*(\d{1,9}|(?=\.))[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
 _AT_ONCE = 1  # seconds
-_SOON = 10  # on a page with nothing else to read, waiting is all that a visitor can do
+LONGEST_WAIT = 10  # on a page with nothing else to read, waiting is all that a visitor can do
 
 
 def metas_of(tree: LexborHTMLParser) -> Metas:
@@ -35,7 +35,7 @@ def is_adult_rating(value: str) -> bool:
 def refresh_target(content: str, has_text: bool = True) -> str | None:
     """Where a `Refresh` header or meta tag sends a browser, if it does so before the page could be read."""
     found = _REFRESH.match(content)
-    if not found or int(found[1] or 0) > (_AT_ONCE if has_text else _SOON):
+    if not found or int(found[1] or 0) > (_AT_ONCE if has_text else LONGEST_WAIT):
         return None
     target = found[2].strip()
     return (target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target) or None

@@ -1,23 +1,36 @@
-"""Tell a site's own page from one that stands in its place.
+"""Tell a site's own page from one that is served in its place.
 
-A sign alone decides nothing, since any page may mention a sale or carry a banner. The page must also have little else
-to say: few words outside the sentences that such a stand-in is made of.
+A phrase alone decides nothing, since any page may mention a sale or carry a banner. The page must also have little else
+to say: few words outside the sentences that such an interstitial is made of.
 """
 
 import re
 from collections.abc import Collection
+from urllib.parse import unquote_plus
+
+from msgspec.structs import replace
 
 from classifier.document import Document
-from classifier.page.patterns import ANY_DOMAIN, Kind, signs, words_of
-from classifier.page.words import ALWAYS_ENOUGH, count_words, enough_text
+from classifier.page import notices
+from classifier.page.interstitials import ANY_DOMAIN, Interstitial, catalogue, words_of
+from classifier.page.limits import MAX_TITLE
+from classifier.page.notices import Notice
+from classifier.page.page import Page
+from classifier.page.words import ALWAYS_ENOUGH, enough_text, has_words, one_line
 from classifier.state import State
 
-_LONGEST = 8000  # characters; no stand-in says more
+_NOTICES = {
+    Notice.OWN: (State.UNAVAILABLE, "a notice that the page is not available"),
+    Notice.THIRD_PARTY: (State.UNAVAILABLE, "a notice that access to the site is blocked or suspended"),
+    Notice.BOT_CHECK: (State.CHALLENGE, "a bot check"),
+    Notice.PARKING: (State.PARKED, "a domain that is for sale or parked"),
+}
+_LONGEST = 8000  # characters; no interstitial says more
 _LONGEST_UNTITLED = 2500  # nor this much, unless its title gives it away
 _OPENING = 1200  # and each says what it is this early
 _UNTITLED_OPENING = 600  # or this, if it is a full page whose title says nothing
-_MARKUP_BYTES = 1 << 16
-_SIGNS_ON_A_FULL_PAGE = 3
+_SEARCH_LINKS = 5
+_MATCHES_ON_A_FULL_PAGE = 3
 _ROOM_ON_A_FULL_PAGE = 30  # words of its own
 _WORDS_PER_TERM = 10  # so many words of a sentence are put down to each term of the vocabulary in it
 _ADVERT_WORDS = 6
@@ -26,43 +39,66 @@ _SENTENCE_END = re.compile(r"\n|[.!?]\s|[。！？]")
 _TITLE_SEPARATOR = re.compile(r"\s[-–—·•»‹]\s|[|:/]|!\s")
 
 
-def state_of(document: Document, markup: bytes = b"") -> tuple[State, str | None]:
-    """The state of a page that could be read, and its cause."""
-    if len(document.body) <= _LONGEST and (kind := _stand_in(document, markup)):
-        return kind.state, kind.reason
-    if enough_text(document):
-        return State.SCORED, None
-    return State.THIN, "too little text" if document.body else "no text in the page's body"
+def page_with_state(page: Page, markup: bytes = b"", is_short: bool | None = None) -> Page:
+    """The page with its title and state. `markup` is the start of its source, and `is_short` spares a count."""
+    document, title = page.document, one_line(page.document.title, MAX_TITLE) or None
+    if is_short is None:
+        is_short = not has_words(document.body, ALWAYS_ENOUGH)
+    if len(document.body) <= _LONGEST and (found := _interstitial(document, markup, is_short)):
+        return replace(page, title=title, state=found.state, reason=found.reason, is_default=found.is_default)
+    if len(document.body) <= notices.LONGEST and (notice := _notice(page, is_short)):
+        state, reason = _NOTICES[notice]
+        return replace(page, title=title, state=state, reason=reason, is_third_party=notice is Notice.THIRD_PARTY)
+    if not is_short or enough_text(document):
+        return replace(page, title=title, state=State.SCORED, reason=None)
+    reason = "too little text" if document.body else "no text in the page's body"
+    return replace(page, title=title, state=State.THIN, reason=reason)
 
 
-def _stand_in(document: Document, markup: bytes) -> Kind | None:
-    known, title = signs(), words_of(document.title)
+def _notice(page: Page, is_short: bool) -> Notice | None:
+    is_named_after_domain = words_of(page.document.title) == [ANY_DOMAIN]
+    if is_short and (is_named_after_domain or not page.document.title) and _links_to_searches(page.links):
+        return Notice.PARKING
+    return notices.notice_of(page.document, is_named_after_domain)
+
+
+def _links_to_searches(links: list[tuple[str, str]]) -> bool:
+    """In any language, a parking page's links are keywords, each of which leads to a search for itself."""
+    searches = sum(bool(text) and f"={text.lower()}" in unquote_plus(address).lower() for address, text in links)
+    return searches >= max(_SEARCH_LINKS, len(links) * 2 / 3)
+
+
+def _interstitial(document: Document, markup: bytes, is_short: bool) -> Interstitial | None:
+    known, title = catalogue(), words_of(document.title)
     titles = {" ".join(title), *(" ".join(words_of(part)) for part in _TITLE_SEPARATOR.split(document.title))}
     in_title = known.phrases(title)
     titled = [
-        kind
-        for kind in known.kinds
-        if kind in in_title or not titles.isdisjoint(kind.titles) or not titles.isdisjoint(kind.stock)
+        candidate
+        for candidate in known.interstitials
+        if candidate in in_title or not titles.isdisjoint(candidate.titles) or not titles.isdisjoint(candidate.stock)
     ]
     if len(document.body) > _LONGEST_UNTITLED and not titled and title != [ANY_DOMAIN]:
         return None
-    short = count_words(document.body, ALWAYS_ENOUGH) < ALWAYS_ENOUGH
-    in_body = known.phrases(words_of(document.body[: _OPENING if short or titled else _UNTITLED_OPENING]))
-    source = markup[:_MARKUP_BYTES].lower() if short else b""
-    if not (short or in_body):
+    in_body = known.phrases(words_of(document.body[: _OPENING if is_short or titled else _UNTITLED_OPENING]))
+    source = markup.lower() if is_short else b""
+    if not (is_short or in_body):
         return None
-    for kind in known.kinds:
-        phrases = in_body.get(kind, {}).values()
-        if phrases and _is_stock(titles & kind.stock, title):
-            return kind
-        if short:
-            found = len(phrases) + (kind in titled) + any(marker in source for marker in kind.markup)
-            if found and _own_words(document.body, kind, phrases) < kind.room * min(found, 2):
-                return kind
+    for candidate in known.interstitials:
+        phrases = in_body.get(candidate, {}).values()
+        if phrases and _is_stock(titles & candidate.stock, title):
+            return candidate
+        is_marked = any(marker in source for marker in candidate.markup)
+        # A filter's page is taken as news about the user's network, so a site that only talks of filters must not pass.
+        if candidate.state is State.FILTERED and phrases and not (is_marked or notices.has_no_subject(document)):
+            continue
+        if is_short:
+            found = len(phrases) + (candidate in titled) + is_marked
+            if found and _own_words(document.body, candidate, phrases) < candidate.room * min(found, 2):
+                return candidate
         elif phrases and _fills_the_page(
-            document.body, kind, kind in titled or (kind.adverts and title == [ANY_DOMAIN])
+            document.body, candidate, candidate in titled or (candidate.adverts and title == [ANY_DOMAIN])
         ):
-            return kind
+            return candidate
     return None
 
 
@@ -72,16 +108,19 @@ def _is_stock(parts: Collection[str], title: list[str]) -> bool:
     return any(len(words) - len(part.split()) <= _BESIDE_A_STOCK_TITLE for part in parts)
 
 
-def _fills_the_page(body: str, kind: Kind, titled: bool) -> bool:
-    phrases = signs().phrases(words_of(body))[kind].values()
-    return len(phrases) + 2 * titled >= _SIGNS_ON_A_FULL_PAGE and _own_words(body, kind, phrases) < _ROOM_ON_A_FULL_PAGE
+def _fills_the_page(body: str, candidate: Interstitial, titled: bool) -> bool:
+    phrases = catalogue().phrases(words_of(body))[candidate].values()
+    return (
+        len(phrases) + 2 * titled >= _MATCHES_ON_A_FULL_PAGE
+        and _own_words(body, candidate, phrases) < _ROOM_ON_A_FULL_PAGE
+    )
 
 
-def _own_words(body: str, kind: Kind, phrases: Collection[str]) -> int:
+def _own_words(body: str, candidate: Interstitial, phrases: Collection[str]) -> int:
     own = 0
     for words in map(words_of, _SENTENCE_END.split(body)):
-        if not (kind.adverts and len(words) <= _ADVERT_WORDS):
+        if not (candidate.adverts and len(words) <= _ADVERT_WORDS):
             line = f" {' '.join(words)} "
-            terms = sum(word in kind.vocabulary for word in words) + 2 * sum(phrase in line for phrase in phrases)
+            terms = sum(word in candidate.vocabulary for word in words) + 2 * sum(phrase in line for phrase in phrases)
             own += max(0, len(words) - terms * _WORDS_PER_TERM)
     return own

@@ -8,8 +8,9 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 from classifier.page import TooComplex, parse, read_page, tags
-from classifier.page.encoding import capped
-from classifier.page.tree import outline
+from classifier.page.cut import Cutter
+from classifier.page.encoding import UTF8, decoded, transcoder
+from classifier.page.tree import tree_of
 
 UNSEEN = {"script", "style", "svg", "template", "noscript", "noembed", "noframes", "iframe", "title", "-comment"}
 BREAKS = set(tags.BREAKS.split())
@@ -34,7 +35,9 @@ def whole_text(body):
 
 
 def cut_text(body):
-    tree = outline(*capped(body, "text/html"), "", tags.TEXT)
+    transcode, cutter = transcoder(body, "text/html"), Cutter(tags.TEXT, max_text=1 << 30)
+    cutter.feed_all(transcode(body) if transcode else body, is_last=True)
+    tree = tree_of(decoded(bytes(cutter.text), UTF8 if transcode else "text/html"))
     tree.strip_tags(["title"])
     return tree.body.text() if tree.body else ""
 

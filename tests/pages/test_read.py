@@ -2,6 +2,7 @@ import pytest
 
 from classifier.document import Document
 from classifier.page import MAX_PAGE_BYTES, TooComplex, enough_text, is_adult_rating, parse, read_page
+from classifier.page.limits import MAX_TEXT_BYTES
 from tests.pages.texts import BOATS, html
 
 JAPANESE = "私たちのクラブは川でボートを漕いでいます。七時に実習の主将が集まります。" * 5
@@ -36,7 +37,7 @@ def test_body_text(markup, words):
 
 def test_zones():
     head = '<meta NAME="Description" content="On the river"><meta content="oars, boats" name=keywords>'
-    head += "<meta name=twitter:description content=no><meta name=keywords>"
+    head += "<meta name=generator content=no><meta name=keywords>"
     markup = html("<div><h2>Our <i>boats</i><div>and oars</div></div>are old", " Rowing\n &amp;\xa0club ", head)
     document = read(markup, url="http://a.test/").document
     assert (document.title, document.meta) == ("Rowing & club", "On the river\noars, boats")
@@ -235,9 +236,11 @@ def test_attributes_without_end():
     assert parse(body).body.attributes == {"class": "x"}
 
 
-def test_too_many_tags():
+def test_tags_without_end_are_read_up_to_the_limit():
     page = read(html(BOATS + "<h1>x" * 200_000))
-    assert (page.state, page.reason) == ("too_complex", "more than 100,000 tags to parse")
+    assert page.state == "scored"
+    assert page.document.body.startswith(BOATS)
+    assert len(page.document.body) < MAX_TEXT_BYTES
 
 
 @pytest.mark.parametrize("piece", ["<p>x", "<li>x", "<tr><td>x<td>x", "<li><a href=x><b>x</b></a>"])

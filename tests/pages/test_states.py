@@ -18,7 +18,7 @@ BANNER = (
 LOGIN = "<form>Username <input> Password <input type=password><button>Log in</button> Forgot your password?</form>"
 SHORT = BOATS[: BOATS.index("Every autumn")]
 
-STAND_INS = [
+INTERSTITIALS = [
     ("parked", "boats.test", "This domain is for sale. Buy this domain today. Related searches: casino, loans, hotels."),
     ("parked", "boats.com", f"<p>The domain boats.com may be for sale.<ul>{ADVERTS}</ul>Privacy Policy"),
     ("parked", "Boats.com is for sale | HugeDomains", f"<p>Buy this domain for $4,000.<p>{BOATS}"),
@@ -59,7 +59,7 @@ STAND_INS = [
     ("filtered", "Web Filter Violation", "FortiGuard Web Filtering. You have tried to access a web page which is in violation of your internet usage policy. Category: Gambling"),
     ("filtered", "", "<script>location.replace('https://block.opendns.com/?url=1')</script>"),
     ("filtered", "Website Blocked", "Access to the following website has been blocked: boats.com. Ask the administrator of the Pi-hole to allow it."),
-    ("thin", "403 Forbidden", "<h1>403 Forbidden</h1>nginx"),
+    ("unavailable", "403 Forbidden", "<h1>403 Forbidden</h1>nginx"),
     ("thin", "App", "<div id=root></div><script src=/cdn-cgi/challenge-platform/scripts/jsd/main.js></script>"),
 ]  # fmt: skip
 
@@ -95,8 +95,8 @@ def state(title, body):
     return read_page(html(body, title).encode(), "text/html; charset=utf-8").state
 
 
-@pytest.mark.parametrize(("expected", "title", "body"), STAND_INS, ids=lambda value: value[:20])
-def test_stand_ins(expected, title, body):
+@pytest.mark.parametrize(("expected", "title", "body"), INTERSTITIALS, ids=lambda value: value[:20])
+def test_interstitials(expected, title, body):
     assert state(title, body) == expected
 
 

@@ -1,4 +1,4 @@
-"""The signs in interstitials.toml, in the form in which they are looked up."""
+"""The pages that interstitials.toml describes, in the form in which they are looked up."""
 
 import re
 from collections import defaultdict
@@ -17,7 +17,7 @@ ANY_DOMAIN = "example.com"
 _TOKEN = re.compile(rf"((?:[a-z0-9-]{{1,63}}+\.){{1,4}}[a-z]{{2,24}}\b)|([^\W_{UNSPACED}]+|[{UNSPACED}])")
 _CHOICE = re.compile(r"\{(.*?)\}")
 
-Clue = str | tuple[str, str]
+Key = str | tuple[str, str]
 
 
 class _Written(msgspec.Struct, forbid_unknown_fields=True):
@@ -30,19 +30,21 @@ class _Written(msgspec.Struct, forbid_unknown_fields=True):
     stock: tuple[str, ...] = ()
     markup: tuple[str, ...] = ()
     adverts: bool = False
+    is_default: bool = False
 
 
 class _File(msgspec.Struct):
     small_print: str
-    kinds: list[_Written]
+    interstitials: list[_Written]
 
 
 @dataclass(frozen=True, eq=False)
-class Kind:
+class Interstitial:
     state: State
     reason: str
     room: int
     adverts: bool
+    is_default: bool
     titles: frozenset[str]
     stock: frozenset[str]
     markup: tuple[bytes, ...]
@@ -50,19 +52,19 @@ class Kind:
 
 
 @dataclass(frozen=True)
-class Signs:
-    kinds: list[Kind]
+class Catalogue:
+    interstitials: list[Interstitial]
     # Each wording under its only word or its longest pair of them, with its phrase's number.
-    by_clue: dict[Clue, list[tuple[str, Kind, int]]]
+    by_key: dict[Key, list[tuple[str, Interstitial, int]]]
 
-    def phrases(self, words: list[str]) -> dict[Kind, dict[int, str]]:
-        """For each kind, which of its phrases occur, and in what wording."""
+    def phrases(self, words: list[str]) -> dict[Interstitial, dict[int, str]]:
+        """For each interstitial, which of its phrases occur, and in what wording."""
         line = f" {' '.join(words)} "
-        found: dict[Kind, dict[int, str]] = defaultdict(dict)
-        for clue in self.by_clue.keys() & chain(words, pairwise(words)):
-            for wording, kind, number in self.by_clue[clue]:
+        found: dict[Interstitial, dict[int, str]] = defaultdict(dict)
+        for key in self.by_key.keys() & chain(words, pairwise(words)):
+            for wording, interstitial, number in self.by_key[key]:
                 if wording in line:
-                    found[kind][number] = wording
+                    found[interstitial][number] = wording
         return found
 
 
@@ -82,7 +84,7 @@ def _wordings(pattern: str) -> list[list[str]]:
     return [[word for words in chosen for word in words] for chosen in product(*parts)]
 
 
-def _clue(words: list[str]) -> Clue:
+def _key(words: list[str]) -> Key:
     return max(pairwise(words), key=lambda pair: len(pair[0]) + len(pair[1]), default=words[0])
 
 
@@ -91,22 +93,23 @@ def _lines(patterns: Iterable[str]) -> frozenset[str]:
 
 
 @cache
-def signs() -> Signs:
+def catalogue() -> Catalogue:
     file = msgspec.toml.decode(Path(__file__).with_name("interstitials.toml").read_bytes(), type=_File)
-    kinds, by_clue = [], defaultdict(list)
-    for written in file.kinds:
-        kind = Kind(
+    interstitials, by_key = [], defaultdict(list)
+    for written in file.interstitials:
+        interstitial = Interstitial(
             written.state,
             written.reason,
             written.room,
             written.adverts,
+            written.is_default,
             titles=_lines(written.titles),
             stock=_lines(written.stock),
             markup=tuple(marker.encode() for marker in written.markup),
             vocabulary=frozenset(words_of(f"{written.vocabulary} {file.small_print}")),
         )
-        kinds.append(kind)
+        interstitials.append(interstitial)
         for number, pattern in enumerate(written.phrases):
             for words in _wordings(pattern):
-                by_clue[_clue(words)].append((f" {' '.join(words)} ", kind, number))
-    return Signs(kinds, dict(by_clue))
+                by_key[_key(words)].append((f" {' '.join(words)} ", interstitial, number))
+    return Catalogue(interstitials, dict(by_key))

@@ -1,0 +1,1 @@
+"""The parts of the `markup` kernels. They are imported only to be compiled."""
