@@ -7,6 +7,7 @@ from msgspec import Struct
 from classifier.corpus.read import page_of
 from classifier.document import Document, Example
 from classifier.errors import UserError
+from classifier.model.card import Card
 from classifier.model.scorer import Scorers, Verdict
 from classifier.model.weights import Model
 from classifier.page import Page
@@ -59,7 +60,7 @@ def classify(
         # A page with no words still has its URL, which is what `evaluate` scores it by.
         has_features = page.document.has_text or (page.state is State.THIN and page.document.url)
         verdict = local.scorer.score(page.document, threshold) if has_features else None
-        return row_of(item.source, page, verdict, model.card.id)
+        return row_of(item.source, page, verdict, model.card, threshold)
 
     return in_order(row, inputs, workers)
 
@@ -76,11 +77,12 @@ def _encodable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def row_of(source: str, page: Page, verdict: Verdict | None, model: str) -> Classified:
-    state, reason = page.state, page.reason
-    if state is State.SCORED and verdict and not verdict.readable:
+def row_of(source: str, page: Page, verdict: Verdict | None, card: Card, threshold: float | None = None) -> Classified:
+    state, reason, labels = page.state, page.reason, []
+    if verdict and verdict.readable:
+        labels = card.labels_of([verdict.scores[label] for label in card.labels], state, page.own_words, threshold)
+    elif verdict and state is State.SCORED:
         state, reason = State.UNSUPPORTED_LANGUAGE, UNREADABLE
-    labels = verdict.labels if verdict and state is State.SCORED else []
     return Classified(
         source=_encodable(source),
         url=page.document.url or None,
@@ -94,5 +96,5 @@ def row_of(source: str, page: Page, verdict: Verdict | None, model: str) -> Clas
         confidence=verdict.confidence if verdict else None,
         scores=verdict.scores if verdict else {},
         evidence=verdict.evidence if verdict else [],
-        model=model,
+        model=card.id,
     )

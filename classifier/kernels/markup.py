@@ -230,7 +230,7 @@ def _cut(cursor: Record, stack: Any, table: tags.Roles, outputs: Any, page: Byte
         elif at + syntax.LOOK_AHEAD > len(page) and not is_last:
             break
         else:
-            end = _open_section(cursor, flags, page, at)
+            end = _open_section(cursor, flags | stack[max(0, cursor.depth - 1)].flags, page, at)
             if end > at:
                 size, at = output.end_reference(out, size), end
                 continue

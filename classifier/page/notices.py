@@ -9,16 +9,17 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
 from classifier.document import Document
-from classifier.page.vocabulary import Cue, Sentence, sentences_of
+from classifier.page.vocabulary import STATUS, Cue, Sentence, sentences_of
 
 LONGEST = 3000  # characters
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s|(?<=[。！？])")
 _ABOUT_THE_BROWSER = re.compile(r"javascript|cookie|(?:browser|navigateur|navegador|браузер)", re.IGNORECASE)
+_STATUS_LINE = re.compile(rf"(?:(?:error|http)\W*)?(?:{STATUS.pattern})(?:\s*[-–|:].*)?", re.IGNORECASE)
 _LIST_SEPARATOR = re.compile(r"[,;|·•、，]")
 _MENU_WORDS = 5  # a line with no more, and no cue, is a link or a button
 _LISTED_ITEMS = 4
 _STRONG = Cue.FAILURE | Cue.BLOCK
-_WEAK = Cue.AUTHORITY | Cue.OWN | Cue.APOLOGY | Cue.STATUS
+_WEAK = Cue.AUTHORITY | Cue.FILTER | Cue.OWN | Cue.APOLOGY | Cue.STATUS
 # By the weight of a page's cues, the share of its words that must be known.
 _SHARE_NEEDED = {2: 0.75, 3: 0.7, 4: 0.65, 5: 0.6, 6: 0.55}
 _SHARE_WITHOUT_FAILURE = 0.8
@@ -46,9 +47,11 @@ def notice_of(document: Document, is_named_after_domain: bool = False) -> Notice
     headlines = {title.text, *document.headings.split("\n")[:2]}
     # Under a headline that is a notice, the site's menus and footer do not speak against it.
     is_headed = any(one.text in headlines and _reads_as_notice([one], [one]) for one in said)
-    if not _reads_as_notice(said, prose if is_headed else body or [title]):
+    # A bare status code over a line or two needs no language.
+    has_status = any(map(_STATUS_LINE.fullmatch, headlines)) and sum(one.length for one in prose) <= _WORDS_PER_CUE
+    if not (has_status or _reads_as_notice(said, prose if is_headed else body or [title])):
         return None
-    others, own = _words_with(Cue.BLOCK | Cue.AUTHORITY, said), _words_with(Cue.OWN, said)
+    others, own = _words_with(Cue.BLOCK | Cue.AUTHORITY | Cue.FILTER, said), _words_with(Cue.OWN, said)
     return Notice.THIRD_PARTY if len(others) > len(own) else Notice.OWN
 
 
@@ -58,9 +61,11 @@ def is_notice(text: str) -> bool:
     return _reads_as_notice(sentences, sentences)
 
 
-def has_no_subject(document: Document) -> bool:
-    """Whether most of a page's words are those of notices."""
-    return _share(sentences_of([document.title, document.body])) >= min(_SHARE_NEEDED.values())
+def may_be_from_a_filter(document: Document) -> bool:
+    """Whether a page that speaks of blocking has no other subject, and names no court or provider instead."""
+    text = sentences_of([document.title, document.body])
+    names_others = len(_words_with(Cue.AUTHORITY, text)) > len(_words_with(Cue.FILTER, text))
+    return _share(text) >= _SHARE_NEEDED[3] and not names_others
 
 
 def _reads_as_notice(said: Sequence[Sentence], text: Sequence[Sentence]) -> bool:

@@ -1,6 +1,7 @@
 """Where a script sends every visitor, found without running it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from classifier.page.head import LONGEST_WAIT
@@ -24,6 +25,7 @@ _REDIRECT = re.compile(
 )
 _CODE_IN_A_STRING = re.compile(rf'{_TIMER}"(\d+)"\s*,.*')
 _CONSTANT = re.compile(r'(?:(?:var|let|const)\s+)?([\w$]+)\s*=\s*("\d+")')
+_ASSIGNMENT = re.compile(r"(?<![\w$])([\w$]++)\s*\+?=")
 _STATEMENT = re.compile(r"([^;{}]*)([;{}]|\Z)")
 # A line end is a semicolon, unless the statement plainly goes on.
 _LINE_END = re.compile(r"""(?<=[\w")\]])[ \t\r]*\n\s*(?=[\w$])""")
@@ -51,19 +53,22 @@ def _target(script: str) -> str | None:
     if any(int(delay) > 1000 * LONGEST_WAIT for delay in _DELAY.findall(code)):
         return None
     constants: dict[str, str] = {}
+    assigned = Counter(_ASSIGNMENT.findall(code))
     always: list[bool] = []  # for each open brace, whether what is in it surely runs
     for text, end in _STATEMENT.findall(code):
         lines = [text] if _CONDITION.match(text) else _LINE_END.split(text)
         for line in map(str.strip, lines):
             if _CONDITION.match(line):
                 break
-            if found := _CONSTANT.fullmatch(line):
-                constants[found[1]] = found[2] if all(always) and found[1] not in constants else ""
-            elif all(always) and (found := _CODE_IN_A_STRING.fullmatch(line)):
-                return _target(strings[int(found[1])])
-            elif all(always) and (found := _REDIRECT.fullmatch(line)):
+            if not all(always):
+                continue
+            if found := _REDIRECT.fullmatch(line):
                 literal = constants.get(found["target"], found["target"])
                 return strings[int(literal[1:-1])].strip() if literal.startswith('"') else None
+            if found := _CODE_IN_A_STRING.fullmatch(line):
+                return _target(strings[int(found[1])])
+            if (found := _CONSTANT.fullmatch(line)) and assigned[found[1]] == 1:
+                constants[found[1]] = found[2]
         if re.search(r"\b(?:return|throw)\b", text) and always[:1] == [True]:
             return None
         if end == "{":

@@ -89,7 +89,7 @@ def _interstitial(document: Document, markup: bytes, is_short: bool) -> Intersti
             return candidate
         is_marked = any(marker in source for marker in candidate.markup)
         # A filter's page is taken as news about the user's network, so a site that only talks of filters must not pass.
-        if candidate.state is State.FILTERED and phrases and not (is_marked or notices.has_no_subject(document)):
+        if candidate.state is State.FILTERED and phrases and not (is_marked or notices.may_be_from_a_filter(document)):
             continue
         if is_short:
             found = len(phrases) + (candidate in titled) + is_marked

@@ -20,7 +20,7 @@ _HIRAGANA = re.compile("[\u3040-\u309f]")
 _SHORTEST, _SHORT_ENDING, _ANY_ENDING = 4, 3, 6  # letters
 _LONGEST = 20
 _ALWAYS_KNOWN = "en"  # servers add English to a notice in any language
-_STATUS = re.compile(r"40[0134]|410|429|451|50[0234]")
+STATUS = re.compile(r"40[0134]|410|429|451|50[0234]")
 
 
 class Cue(IntFlag):
@@ -30,6 +30,7 @@ class Cue(IntFlag):
     NEGATION = auto()
     NEGATED = auto()
     AUTHORITY = auto()
+    FILTER = auto()
     OWN = auto()
     APOLOGY = auto()
     DOMAIN = auto()
@@ -71,7 +72,7 @@ def _unspaced_entries() -> re.Pattern[str]:
 @lru_cache(maxsize=4096)
 def _meanings(word: str) -> Meanings:
     if word.isdecimal():
-        return {_ALWAYS_KNOWN: Cue.STATUS.value} if _STATUS.fullmatch(word) else {}
+        return {_ALWAYS_KNOWN: Cue.STATUS.value} if STATUS.fullmatch(word) else {}
     shortest = max(_SHORTEST, min(_ANY_ENDING, len(word) - _SHORT_ENDING))
     entries, found = _entries(), {}
     for entry in (word, f"{word}.", *(word[:end] for end in range(shortest, min(len(word), _LONGEST)))):

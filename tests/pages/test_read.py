@@ -27,6 +27,8 @@ def read(markup, **options):
         ("a <svg><style>x</style><text>y</text></svg> b <svg/> c <svg><path></div> d", "a b c d"),
         ("a<iframe src=x>no frames</iframe>b<title>late</title>", "a b"),
         ("<script><!-- document.write('<script>x</script>y') --></script>z", "z"),
+        ("<math><style><p>casino", "casino"),
+        ("<svg><script><b>a</b> <math><mi>b</mi><title><p>c</title></math> <svg><![CDATA[<p>d]]></svg>", "a b"),
         ("1 <<b>p> 2 &am<i>p;", "1 <p> 2 &amp;"),
         ("a <a href='never closed>b", "a"),
     ],

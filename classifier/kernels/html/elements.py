@@ -114,7 +114,7 @@ def describe(element: Record, page: Bytes) -> None:
             count, more = _name_roles(element, count, page[start:end], mark)
             roles |= more
         elif key == _STYLE:
-            is_hidden |= styles.hides(page[start:end])
+            is_hidden |= styles.hides(page[start:end], element.role & tags.SIZED != 0)
         elif element.role & tags.SIZED and key in (_WIDTH, _HEIGHT, _SPEED) and syntax.is_digit(peek(page, start)):
             number = styles.number_at(page[:end], start)[0]
             is_hidden |= number >= _TOO_FAST if key == _SPEED else number <= 2 * styles.TINY

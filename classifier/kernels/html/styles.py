@@ -146,10 +146,13 @@ def _declaration_hides(name: int, words: int, first: float, least: float, most: 
 
 
 @rare_step
-def hides(css: Bytes) -> bool:
-    """Whether these declarations keep an element from being seen, other than until it fades in."""
+def hides(css: Bytes, is_cropped: bool) -> bool:
+    """Whether these declarations keep an element from being seen, other than until it fades in.
+
+    A frame `is_cropped` to its size in any case; other elements need `overflow` for that.
+    """
     at = seen = color = background = 0
-    is_faint = is_small = is_cropped = is_clear = False
+    is_faint = is_small = is_clear = False
     while at < len(css):
         end = find_either(css, SEMICOLON, SEMICOLON, at)
         colon = name_end = find_either(css[:end], COLON, COLON, at)
@@ -285,16 +288,18 @@ def apply_sheets(css: Bytes, blocks: Any, names: Bytes) -> None:
         elif skipped or (peek(css, following) == BRACE and _is_conditional(css, at)):
             skipped += 1
         elif peek(css, following) != BRACE:
-            end, is_hiding = at, False
+            end, declarations = at, css[at + 1 : following]
             while True:
                 start, name = _selector_before(css, end)
                 if name and names[name % NAME_FILTER]:
-                    is_hiding = is_hiding or hides(css[at + 1 : following])
-                    if not is_hiding:
+                    if not hides(declarations, True):
                         break
-                    rules += 1
+                    rules, hides_any = rules + 1, hides(declarations, False)
                     for number in range(len(blocks)):
-                        if not blocks[number].role & tags.ROOT and _is_selected(css, start, end, blocks, number):
+                        can_hide = (
+                            not blocks[number].role & tags.ROOT if hides_any else blocks[number].role & tags.SIZED != 0
+                        )
+                        if can_hide and _is_selected(css, start, end, blocks, number):
                             blocks[number].flags |= HIDDEN
                 if peek(css, start - 1) != COMMA or rules == _MAX_HIDING_RULES:
                     break
