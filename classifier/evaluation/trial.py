@@ -137,7 +137,9 @@ class Trial:
             by_k.append(scorer.verdict(self.options.threshold).labels)
         if self.options.predictions:
             scores = dict.fromkeys(self.labels, 0.0) | verdict.scores
-            row = row_of(entry.source, entry.page, replace(verdict, scores=scores), scorer.model.card.id)
+            row = row_of(
+                entry.source, entry.page, replace(verdict, scores=scores), scorer.model.card, self.options.threshold
+            )
             given = LIST_SEPARATOR.join(self.meant[label] or label for label in entry.labels)
             pickled = pickle.dumps(Prediction(**asdict(row), given_label=given))
         guess, title = max(verdict.scores, key=verdict.scores.__getitem__), document.title or document.body

@@ -4,7 +4,7 @@ It is given the page piece by piece, and what it writes never depends on where t
 text with the few tags that are read, the links, the raw elements that are set aside, and the blocks.
 """
 
-# mypy: disable-error-code="assignment, no-any-return, return-value"
+# mypy: disable-error-code="assignment, attr-defined, call-arg, no-any-return, return-value"
 
 from typing import Any
 

@@ -74,7 +74,7 @@ def _meanings(word: str) -> Meanings:
     if word.isdecimal():
         return {_ALWAYS_KNOWN: Cue.STATUS.value} if STATUS.fullmatch(word) else {}
     shortest = max(_SHORTEST, min(_ANY_ENDING, len(word) - _SHORT_ENDING))
-    entries, found = _entries(), {}
+    entries, found = _entries(), dict[str, int]()
     for entry in (word, f"{word}.", *(word[:end] for end in range(shortest, min(len(word), _LONGEST)))):
         for language, cues in entries.get(entry, {}).items():
             found[language] = found.get(language, 0) | cues

@@ -39,4 +39,5 @@ def _stored(folder: Path) -> Iterator[Parsed]:
             state, reason = State(visit.state), visit.reason
             if state is State.UNSUPPORTED_LANGUAGE:
                 state, reason = State.SCORED, None
-            yield Parsed(visit.site, Page(document, state, reason, visit.title, visit.language or "", visit.self_label))
+            facts = visit.title, visit.language or "", visit.self_label
+            yield Parsed(visit.site, Page(document, state, reason, *facts, is_third_party=visit.words == 0))

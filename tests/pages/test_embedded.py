@@ -61,7 +61,8 @@ def test_a_page_with_a_body_is_not_searched():
 
 
 def test_xhtml_tags_close_themselves():
-    page = read(f"<textarea/><iframe src='a'/><p><![CDATA[1 < 2]]> {BOATS}</p>", "<script src='a'/><style/>", "application/xhtml+xml")  # fmt: skip
+    body = f"<textarea/><iframe src='a'/><p><![CDATA[1 < 2]]> {BOATS}</p>"
+    page = read(body, "<script src='a'/><style/>", "application/xhtml+xml")
     assert (page.title, page.document.body) == ("Rowing club", f"1 < 2 {BOATS}")
 
 

@@ -17,8 +17,9 @@ from tests.pages.texts import BOATS, html
 
 URL = "http://club.test/"
 MORE_SOUP = [
-    *SOUP, "<svg>", "</svg>", "<math>", "<mi>", "<td>", "</table>", "<table>", "  ", "\0", "<div hidden>", "<p class=x>",
-    "<a href=//b.test>", "<a href='/'>", "<style>.x{display:none}</style>", "<meta name=description content='a\"b'>",
+    *SOUP, "<svg>", "</svg>", "<math>", "<mi>", "<td>", "</table>", "<table>", "  ", "\0", "<div hidden>",
+    "<p class=x>", "<a href=//b.test>", "<a href='/'>", "<style>.x{display:none}</style>",
+    "<meta name=description content='a\"b'>",
     "a word of more than thirty-two bytes, with\nline ends", "<template shadowrootmode=open>", "<iframe src=f>",
 ]  # fmt: skip
 
@@ -85,10 +86,10 @@ def test_text_after_much_that_is_not_text_is_read(bulk):
     assert page == read_page(body, "text/html", URL, links=True)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "iso2022_jp"])
+@pytest.mark.parametrize("encoding", ["utf-16", "iso-2022-jp"])
 def test_characters_may_be_split_between_chunks(encoding):
     text = "七時に実習の主将が集まります。" * 900
-    assert streamed(html(text, head=f"<meta charset={encoding.replace('o2022_', 'o-2022-')}>").encode(encoding), [77]).document.body == text  # fmt: skip
+    assert streamed(html(text, head=f"<meta charset={encoding}>").encode(encoding), [77]).document.body == text
 
 
 ENDLESS = {

@@ -1,6 +1,6 @@
 """What the cut writes. It has no `<` but those of the tags that it chose to keep."""
 
-# mypy: disable-error-code="assignment, no-any-return, return-value"
+# mypy: disable-error-code="assignment, call-arg, no-any-return, return-value"
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros

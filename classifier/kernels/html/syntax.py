@@ -5,7 +5,7 @@ Numba cannot type `:=` in a loop, so these modules do without it.
 """
 
 # Numba infers its own types here, and its stubs lack these options.
-# mypy: disable-error-code="assignment, attr-defined, call-overload, no-any-return, return-value"
+# mypy: disable-error-code="assignment, attr-defined, call-arg, call-overload, no-any-return, return-value"
 
 from functools import partial
 from typing import Any
