@@ -9,15 +9,23 @@ from classifier.kernels.compiler import I32, I64, U32, U64, inlined
 from classifier.kernels.layout import (
     DIGIT,
     FLAGS,
+    FORM_HASH,
     HASH,
     IDEOGRAPHS_END,
     IGNORED,
     KINDS,
+    LAST_LETTERS,
+    LATER,
     LEAD_WORDS,
     LENGTH,
     LETTERS,
     MINOR,
+    NUMBER,
+    OPENING,
+    OPENING_WORDS,
     PAIR,
+    PAIRED_WORDS,
+    PART_LETTERS,
     PREVIOUS,
     PREVIOUS_LENGTH,
     RECENT,
@@ -29,6 +37,7 @@ from classifier.kernels.layout import (
     TABLE_SIZE,
     UNSPACED,
     URL_PART,
+    WORD_PART,
     WORDS,
 )
 
@@ -81,16 +90,19 @@ def emit_parts(keys: U64, spans: I32, found: int, recent: Any, end: int) -> int:
 
 
 def scan(
-    table: U64, keys: U64, spans: I32, stream: U64, always: int, at_first: int, text: U32, begin: int, end: int
-) -> int:
+    table: U64, keys: U64, spans: I32, stream: U64, always: int, paired: int, lead: int, opening: int,
+    text: U32, begin: int, end: int,
+) -> int:  # fmt: skip
     """Write the key and span of each feature that ends in text[begin:end], and return how many there are.
 
-    `always` and `at_first` have a bit for each group of features that is wanted. All that is known of earlier text is
-    in `stream`, which is why the cuts between chunks cannot matter. A span may start before `begin`.
+    `always` has a bit for each group of features that is wanted from all words, and the next three for those wanted
+    from the first ones. All that is known of earlier text is in `stream`, which is why the cuts between chunks cannot
+    matter. A span may start before `begin`.
     """
     state, stem, previous, recent = stream[HASH], stream[STEM_HASH], stream[PREVIOUS], stream[RECENT]
     letters, length, flags = signed(stream[LETTERS]), signed(stream[LENGTH]), signed(stream[FLAGS])
     previous_length, words, found = signed(stream[PREVIOUS_LENGTH]), signed(stream[WORDS]), 0
+    form, last_letters = stream[FORM_HASH], stream[LAST_LETTERS]  # the form is the word with all digits alike
     for at in range(begin, end):
         code = uint64(text[at])
         entry = table[code] if code < TABLE_SIZE else uint64(UNSPACED if code < IDEOGRAPHS_END else IGNORED)
@@ -100,10 +112,12 @@ def scan(
             length += length > 0
             previous_length += previous_length > 0
             continue
-        if always >> URL_PART:
+        if always >> URL_PART & 1:
             recent = ZERO if code == NEWLINE else recent << uint64(16) >> uint64(4) | code & uint64(0xFFF)
             found = emit_parts(keys, spans, found, recent, at + 1)
-        groups = always | at_first if words < LEAD_WORDS else always
+        groups = always
+        if words < PAIRED_WORDS:
+            groups |= paired | (lead if words < LEAD_WORDS else 0) | (opening if words < OPENING_WORDS else 0)
         if flags & (ONE_SIGN | SIGNS):  # unspaced text: each pair of characters, or a lone one, is a word
             words += kind == UNSPACED or flags == ONE_SIGN
             if kind == UNSPACED:
@@ -117,7 +131,12 @@ def scan(
             while code:
                 state = absorb(state, code & uint64(0xFFFFF))
                 stem = state if letters < STEM_LETTERS else stem
+                form = absorb(form, ZERO if kind == DIGIT else code & uint64(0xFFFFF))
                 letters += 1
+                if groups >> WORD_PART & 1:
+                    last_letters = last_letters << uint64(16) >> uint64(4) | code & uint64(0xFFF)
+                    if letters >= PART_LETTERS:
+                        found = emit(keys, spans, found, absorb(ZERO, last_letters), WORD_PART + LATER, at + 1, 1)
                 code >>= uint64(20)
             length += 1
             flags |= kind == DIGIT
@@ -129,8 +148,12 @@ def scan(
             if groups >> PAIR & 1 and previous_length:
                 pair = absorb(absorb(previous, ZERO), state)
                 found = emit(keys, spans, found, pair, PAIR, at, previous_length + length)
+            if groups >> OPENING & 1:
+                found = emit(keys, spans, found, form, OPENING + LATER, at, length)
+            if groups >> NUMBER & 1 and flags:
+                found = emit(keys, spans, found, form, NUMBER + LATER, at, length)
             previous, previous_length, words = state, length, words + 1
-            state, letters, length, flags = ZERO, 0, 0, 0
+            state, form, letters, length, flags = ZERO, ZERO, 0, 0, 0
         if kind == SPACE:
             previous_length += previous_length > 0
         else:
@@ -140,6 +163,7 @@ def scan(
     stream[HASH], stream[STEM_HASH], stream[PREVIOUS], stream[RECENT] = state, stem, previous, recent
     stream[LETTERS], stream[LENGTH], stream[FLAGS] = letters, length, flags
     stream[PREVIOUS_LENGTH], stream[WORDS] = previous_length, words
+    stream[FORM_HASH], stream[LAST_LETTERS] = form, last_letters
     return found
 
 

@@ -3,7 +3,7 @@
 from math import exp, inf, log, sqrt
 
 from classifier.kernels.compiler import F32, F64, I32, I64, U8, U32, inlined
-from classifier.kernels.layout import CLUES, GROUPS, SPELLING, TEXT, URL_PART
+from classifier.kernels.layout import CLUES, GROUPS, SPELLING, TEXT, URL_PART, WORD_PART
 
 
 @inlined
@@ -93,7 +93,7 @@ def weigh(
     for place in range(size):
         strength = values[place] * weights[rows[place] * width + best]
         if groups[rows[place]] != URL_PART:
-            rank(clues, scratch, place, strength)
+            rank(clues, scratch, place, 0.0 if groups[rows[place]] == WORD_PART else strength)
         elif strength > part_strength:  # parts of a URL overlap, so one stands for all
             part, part_strength = place, strength
     rank(clues, scratch, part, part_strength)

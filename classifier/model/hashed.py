@@ -67,10 +67,10 @@ class _ByWeights:
         self.model, self.rows, self.counts = model, rows, counts
         self.least_familiar, self.slack = arrays["language"].tolist()
         self.scores = np.zeros(width + 1)
+        shape = np.insert(arrays["shape"], -1, np.zeros(GROUPS + 1 - len(arrays["shape"])))  # format 1 has fewer groups
         self.weigh = kernel("weigh", "weigh").bind(
             model.weights, arrays["idf"], arrays["groups"], arrays["familiarity"], arrays["bias"], arrays["gates"],
-            arrays["shape"], labels, width, rows, counts, np.zeros(len(rows)), np.zeros(GROUPS + CLUES), self.scores,
-            clues,
+            shape, labels, width, rows, counts, np.zeros(len(rows)), np.zeros(GROUPS + CLUES), self.scores, clues,
         )  # fmt: skip
 
     def __call__(self, size: int, totals: Array, top_k: int | None) -> Judgement:

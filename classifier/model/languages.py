@@ -8,7 +8,7 @@ from classifier.kernels.entries import WORD
 from classifier.model.dictionary import TermCounter
 from classifier.model.weights import Model
 
-_SAMPLE, _KEPT = 900, 6000  # characters
+_SAMPLE = 900  # characters
 _FEW_WORDS = 4
 _LEAST_KNOWN = 0.33  # of a text's words: a language that the model has never met seldom gets so far by chance
 _ENOUGH = 0.25  # of a mixed page's known words, for a model to judge it by
@@ -32,31 +32,18 @@ _detector = _Detector()
 
 def main_language(text: str) -> str | None:
     """The ISO 639 code of the language that most of the text is in. None if there is too little, or it is unknown."""
-    counter, best = _detector.read(text)
+    return language_counted(*_detector.read(text))
+
+
+def language_counted(counter: TermCounter, best: int) -> str | None:
     if counter.amounts.item(best) < max(_FEW_WORDS * WORD, _LEAST_KNOWN * counter.amount):
         return None
     return str(Model.builtin().language_codes[best])
 
 
-class LanguageTest:
-    """Keeps the start of a streamed text, to tell whether it is in a language that a trained model has not met."""
-
-    def __init__(self, languages: Collection[str]) -> None:
-        self._own = [number for number, code in enumerate(Model.builtin().language_codes) if code in languages]
-        self._texts = dict.fromkeys((Zone.TITLE, Zone.META, Zone.BODY), "")
-
-    def feed(self, text: str, zone: Zone) -> None:
-        if zone in self._texts:
-            self._texts[zone] += text[: _KEPT - len(self._texts[zone])]
-
-    def reset(self) -> None:
-        self._texts = dict.fromkeys(self._texts, "")
-
-    def passes(self) -> bool:
-        """A text that is plainly in no other language passes: the model's own test of familiar words still applies."""
-        counter, _ = _detector.read("\n".join(filter(None, map(str.strip, self._texts.values()))))
-        amounts = counter.amounts.tolist()
-        known = sum(amounts)
-        if known < max(2 * _FEW_WORDS * WORD, _LEAST_KNOWN * counter.amount):
-            return True
-        return bool(sum(amounts[number] for number in self._own) >= _ENOUGH * known)
+def is_foreign(counter: TermCounter, own: Collection[int]) -> bool:
+    """Whether the text that was counted is plainly in none of these languages."""
+    amounts = counter.amounts.tolist()
+    known = sum(amounts)
+    is_plain = known >= max(2 * _FEW_WORDS * WORD, _LEAST_KNOWN * counter.amount)
+    return bool(is_plain and sum(amounts[number] for number in own) < _ENOUGH * known)

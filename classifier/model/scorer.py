@@ -8,8 +8,8 @@ from msgspec import Struct
 from classifier.document import Document, Example, Zone, content_of
 from classifier.errors import UserError
 from classifier.model.hashed import HashedScorer
-from classifier.model.languages import LanguageTest
 from classifier.model.multilingual import DictionaryScorer
+from classifier.model.scope import Scope
 from classifier.model.weights import DICTIONARY, Model
 
 EVIDENCE = 10  # words and signals in a verdict
@@ -49,13 +49,14 @@ class Scorer:
         self.top_k = top_k
         is_dictionary = model.method == DICTIONARY
         self._method: Method = DictionaryScorer(model) if is_dictionary else HashedScorer(model)
-        self._languages = LanguageTest(model.card.languages) if model.card.languages and not is_dictionary else None
+        has_scope = not is_dictionary and (model.card.languages or "affinities" in model.arrays)
+        self._scope = Scope(model) if has_scope else None
 
     def feed(self, text: str, zone: Zone = Zone.BODY) -> None:
         """Read more of a zone's text. It may stop anywhere, even inside a word."""
         self._method.count(text, zone)
-        if self._languages:
-            self._languages.feed(text, zone)
+        if self._scope:
+            self._scope.feed(text, zone)
 
     def add(self, document: Document) -> None:
         """Read a whole page. Its last words do not run on into the next page's."""
@@ -65,8 +66,8 @@ class Scorer:
 
     def reset(self) -> None:
         self._method.reset()
-        if self._languages:
-            self._languages.reset()
+        if self._scope:
+            self._scope.reset()
 
     def score(self, page: Document | str | bytes, threshold: float | None = None) -> Verdict:
         """The verdict on one page, as plain text, HTML or a document, whatever was read before."""
@@ -81,8 +82,9 @@ class Scorer:
     def verdict(self, threshold: float | None = None) -> Verdict:
         """The verdict if the text ended here. More can be fed afterwards, as if this had not been asked."""
         scores, clues, readable = self._method.judge(self.top_k)
-        if readable and self._languages:
-            readable = self._languages.passes()
+        if self._scope:
+            scores, is_own_language = self._scope.applied(scores)
+            readable = readable and is_own_language
         card = self.model.card
         labels = card.decide(scores, threshold) if readable else []
         by_label = dict(zip(card.labels, scores, strict=True))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import zstandard
@@ -13,11 +13,15 @@ from numpy.typing import NDArray
 from classifier.document import Document, Zone
 from classifier.kernels import kernel
 from classifier.kernels.layout import (
-    GROUPS,
     HEADING,
     KEYS_PER_CHARACTER,
+    KINDS,
+    LATER,
     LEAD,
     META,
+    MINOR,
+    NUMBER,
+    OPENING,
     PAIR,
     SPELLING,
     STEM,
@@ -25,6 +29,7 @@ from classifier.kernels.layout import (
     TEXT,
     TITLE,
     URL_PART,
+    WORD_PART,
 )
 
 CHARACTERS = Path(__file__).with_name("data") / "characters.zst"
@@ -39,20 +44,37 @@ class Reading(StrEnum):
     PAPERS = "papers"
     PHRASES = "phrases"
     ZONES = "zones"
+    FORMS = "forms"  # those of ZONES, and more of how a page opens
 
 
-# For each zone, the groups of features taken from all its words, and those taken from its first words only.
-_GROUPS: dict[Reading, dict[Zone, tuple[tuple[int, ...], tuple[int, ...]]]] = {
-    Reading.PAPERS: dict.fromkeys((Zone.BODY, Zone.TITLE, Zone.META), ((TEXT,), ())),
-    Reading.PHRASES: dict.fromkeys((Zone.BODY, Zone.TITLE, Zone.META), ((TEXT, PAIR), ())),
+class _Taken(NamedTuple):
+    """The groups of features that are taken from all of a zone's words, and from its first 100, 40 and 10."""
+
+    always: tuple[int, ...] = ()
+    paired: tuple[int, ...] = ()
+    lead: tuple[int, ...] = ()
+    opening: tuple[int, ...] = ()
+
+
+_GROUPS: dict[Reading, dict[Zone, _Taken]] = {
+    Reading.PAPERS: dict.fromkeys((Zone.BODY, Zone.TITLE, Zone.META), _Taken((TEXT,))),
+    Reading.PHRASES: dict.fromkeys((Zone.BODY, Zone.TITLE, Zone.META), _Taken((TEXT, PAIR))),
     Reading.ZONES: {
-        Zone.BODY: ((TEXT,), (LEAD, STEM, PAIR)),
-        Zone.TITLE: ((TEXT, TITLE), (STEM, PAIR)),
-        Zone.META: ((TEXT, META), (STEM, PAIR)),
-        Zone.HEADINGS: ((HEADING,), (STEM, PAIR)),
-        Zone.URL: ((URL_PART,), ()),
+        Zone.BODY: _Taken((TEXT,), lead=(LEAD, STEM, PAIR)),
+        Zone.TITLE: _Taken((TEXT, TITLE), lead=(STEM, PAIR)),
+        Zone.META: _Taken((TEXT, META), lead=(STEM, PAIR)),
+        Zone.HEADINGS: _Taken((HEADING,), lead=(STEM, PAIR)),
+        Zone.URL: _Taken((URL_PART,)),
+    },
+    Reading.FORMS: {
+        Zone.BODY: _Taken((TEXT, NUMBER), (PAIR,), (LEAD, STEM), (OPENING,)),
+        Zone.TITLE: _Taken((TEXT, TITLE, NUMBER), (PAIR,), (STEM, WORD_PART), (OPENING,)),
+        Zone.META: _Taken((TEXT, META, NUMBER), (PAIR,), (STEM, WORD_PART)),
+        Zone.HEADINGS: _Taken((HEADING,), (PAIR,), (STEM,), (OPENING,)),
+        Zone.URL: _Taken((URL_PART,), lead=(WORD_PART,)),
     },
 }
+_GROUP_OF_KIND = np.array([kind - LATER if kind >= OPENING + LATER else kind % MINOR for kind in range(KINDS)], "u1")
 
 
 def _bits(groups: tuple[int, ...]) -> int:
@@ -65,7 +87,7 @@ def _tables() -> Array:
 
 
 def groups_of(keys: Array) -> Array:
-    return (keys & np.uint64(GROUPS - 1)).astype(np.uint8)
+    return _GROUP_OF_KIND.take((keys & np.uint64(KINDS - 1)).astype(np.uint8))
 
 
 class Tokeniser:

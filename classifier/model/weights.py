@@ -15,7 +15,7 @@ import zstandard
 from msgspec import structs
 
 from classifier.files.output import replacing
-from classifier.kernels.layout import GROUPS
+from classifier.kernels.layout import GROUPS, URL_PART
 from classifier.model import file as modelfile
 from classifier.model.card import Card
 from classifier.model.dictionary import Dictionary, is_sound
@@ -126,10 +126,14 @@ class Model:
         if self.method in PAPERS:
             expected |= {"pages": ("i8", labels)}
         else:
+            groups = GROUPS if self.reading is Reading.FORMS else URL_PART + 1
             width = max(labels, int(arrays["gates"].max()) + 1)
             expected |= {"idf": ("f4", size), "familiarity": ("f4", size), "bias": ("f8", width)}
-            expected |= {"gates": ("u1", labels), "shape": ("f8", GROUPS + 1), "language": ("f8", 2)}
+            expected |= {"gates": ("u1", labels), "shape": ("f8", groups + 1), "language": ("f8", 2)}
             tables = {"weights": ("f2", size, width)}
+            if "affinities" in arrays:
+                tables["affinities"] = ("f4", labels, len(arrays["topics"]))
+                expected["topics"] = ("S64", len(arrays["topics"]))
         return bool(
             all(
                 (arrays[name].dtype, *arrays[name].shape) == form for name, form in (*expected.items(), *tables.items())

@@ -11,11 +11,12 @@ from classifier.corpus.splits import Groups
 from classifier.document import Example
 from classifier.errors import UserError, require
 from classifier.model.file import METHODS
+from classifier.model.scope import usual_threshold
 from classifier.model.scorer import Scorer
 from classifier.model.tokens import Reading
 from classifier.model.weights import PAPERS, Model
 from classifier.parallel import usable_cores
-from classifier.training import bayes, exact, linear, overlap, svm
+from classifier.training import bayes, exact, linear, overlap, scope, svm
 from classifier.training.corpora import Corpora, Corpus
 from classifier.training.counts import Counts, labels_of
 from classifier.training.heldout import FOLDS, Fitted
@@ -65,7 +66,7 @@ class Trainer:
         np.empty(30 << 20, np.uint8)  # once this is freed, glibc reuses large blocks instead of mapping each afresh
         self._method, self._threshold, self._rate = method, threshold, rate
         self._workers = workers or usable_cores()
-        self._counts = Counts(Reading.PAPERS if method in PAPERS else Reading.ZONES)
+        self._counts = Counts(Reading.PAPERS if method in PAPERS else Reading.FORMS)
         self._denials: list[Example] = []
 
     def add(self, examples: Iterable[Example]) -> None:
@@ -75,6 +76,10 @@ class Trainer:
         self._settle_denials()
         targets, groups = self._counts.targets(), self._counts.groups()
         model, held_out, pages, training = self._fit(groups)
+        if self._method not in PAPERS:
+            arrays, held_out = scope.topic_test(self._counts, np.array(groups.folds(FOLDS)), pages, held_out)
+            card = msgspec.structs.replace(model.card, languages=scope.languages(self._counts))
+            model = replace(model, card=card, arrays=model.arrays | arrays)
         model = model.with_thresholds(self._thresholds(model, held_out))
         about = {
             "pages": len(self._counts),
@@ -90,7 +95,6 @@ class Trainer:
         return replace(model, arrays=model.arrays | overlap.record(self._counts.identities), about=about)
 
     def _fit(self, groups: Groups) -> Fitted:
-        self._counts.targets().require_several()
         folds = np.array(groups.folds(FOLDS))
         if self._method in PAPERS:
             return exact.fit(self._method, self._counts, folds)
@@ -101,8 +105,7 @@ class Trainer:
     def _thresholds(self, model: Model, held_out: Scored) -> list[float]:
         labels = len(model.labels)
         if self._rate is None:
-            # Of two labels, one always reaches a half, and the model could never be unsure.
-            usual = 0.6 if labels == 2 and self._method not in PAPERS else 0.5
+            usual = 0.5 if self._method in PAPERS else usual_threshold(labels)
             return [usual if self._threshold is None else self._threshold] * labels
         if not held_out.truth.any(axis=0).all():
             raise UserError("A false-positive rate is measured on held-out pages: each label needs at least two.")

@@ -27,9 +27,9 @@ class Block(NamedTuple):
         size = kernel("sums", "select")(*self[1:], chosen, len(chosen), renumbered, offsets, rows, values)
         return Block(self.pages[chosen], offsets, rows[:size], values[:size])
 
-    def normalised(self, rarity: Array, groups: Array, padding: Array) -> "Block":
+    def normalised(self, idf: Array, groups: Array, padding: Array) -> "Block":
         values = np.empty_like(self.values)
-        kernel("sums", "normalise")(*self[1:], len(self.pages), rarity, groups, padding, np.zeros(GROUPS), values)
+        kernel("sums", "normalise")(*self[1:], len(self.pages), idf, groups, padding, np.zeros(GROUPS), values)
         return self._replace(values=values)
 
     def add_to(self, table: Array, shares: Array) -> None:

@@ -13,6 +13,7 @@ from classifier.document import Example, plain_label
 from classifier.errors import UserError
 from classifier.kernels import kernel
 from classifier.kernels.layout import KINDS, TEXT
+from classifier.model.scope import Survey
 from classifier.model.tokens import Array, Reading, Tokeniser, index
 from classifier.parallel import in_order
 from classifier.training.blocks import Block, Spool
@@ -34,6 +35,8 @@ class _Counted(NamedTuple):
     labels: tuple[str, ...]
     identity: Identity
     words: int
+    language: str | None
+    topics: bytes
     keys: bytes  # bytes cross between processes much faster than arrays do
     counts: bytes
 
@@ -84,6 +87,8 @@ class Counts:
         self._sets: dict[tuple[str, ...], int] = {}
         self.identities: list[Identity] = []
         self._words, self._set_of = array("q"), array("q")
+        self.languages: list[str | None] = []
+        self._topics = bytearray()
         self._local = threading.local()
 
     def __len__(self) -> int:
@@ -97,11 +102,18 @@ class Counts:
     def words(self) -> Array:
         return np.array(self._words)
 
+    @property
+    def topics(self) -> Array:
+        """By page and topic of the built-in model."""
+        return np.frombuffer(bytes(self._topics), np.float16).reshape(len(self), -1).astype(np.float32)
+
     def targets(self) -> Targets:
         return Targets(list(self._sets), np.array(self._set_of))
 
     def groups(self) -> Groups:
-        return Groups(self.identities, self.targets().first.tolist())
+        targets = self.targets()
+        targets.require_several()
+        return Groups(self.identities, targets.first.tolist())
 
     def blocks(self) -> Iterator[Block]:
         return self._spool.blocks()
@@ -120,12 +132,14 @@ class Counts:
 
     def _count(self, example: Example) -> _Counted:
         if not hasattr(self._local, "tokeniser"):
-            self._local.tokeniser = Tokeniser(self.reading)
+            self._local.tokeniser, self._local.survey = Tokeniser(self.reading), Survey()
         labels, document = labels_of(example), document_of(example)
         features = self._local.tokeniser.features(document)
         words = int(np.count_nonzero(features & np.uint64(KINDS - 1) == TEXT))
         keys, counts = np.unique(features, return_counts=True)
-        return _Counted(labels, identity_of(document), words, keys.tobytes(), counts.astype(np.float32).tobytes())
+        topics = np.array(self._local.survey.topics(document.zones()), np.float16)
+        arrays = (topics.tobytes(), keys.tobytes(), counts.astype(np.float32).tobytes())
+        return _Counted(labels, identity_of(document), words, self._local.survey.language, *arrays)
 
     def _store(self, pages: list[_Counted]) -> None:
         rows = self._number(np.frombuffer(b"".join(page.keys for page in pages), np.uint64))
@@ -134,6 +148,8 @@ class Counts:
         self._spool.append(Block(np.arange(len(self), len(self) + len(pages)), offsets, rows, counts))
         for page in pages:
             self.identities.append(page.identity)
+            self.languages.append(page.language)
+            self._topics += page.topics
             self._words.append(page.words)
             self._set_of.append(self._sets.setdefault(page.labels, len(self._sets)))
 

@@ -1,6 +1,6 @@
 """Train `bayes` and `svm`: score each fold with what the others teach, blend on those scores, then learn from all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
@@ -12,33 +12,39 @@ from classifier.model.papers import softmax
 from classifier.model.tokens import Array
 from classifier.model.weights import Model
 from classifier.training import blend
+from classifier.training.bayes import centred
 from classifier.training.counts import Counts
 from classifier.training.heldout import FOLDS, Fitted, sample, spread
 from classifier.training.metrics import Scored
 from classifier.training.vectors import EMPHASIS, PADDING, Vectors
 
-Estimates = Callable[[Vectors, int | None, Array], list[Array]]
+Estimates = Callable[[Vectors, int | None, Array], dict[str, Array]]  # tables by feature and label
 
 HINT = 0.5  # the size of a new page's scores, beside a training page's
 LANGUAGE_SLACK = 3.0  # unfamiliar words that any text may have
 
 
 def fit(
-    method: str, counts: Counts, folds: Array, estimates: Estimates, start: Sequence[float], threads: int
+    method: str, counts: Counts, folds: Array, estimates: Estimates, start: Mapping[str, float], threads: int
 ) -> Fitted:
     vectors = Vectors(counts, folds)
     pages, weights = sample(counts, vectors.folds)
     labels, every_row = vectors.targets.labels, np.arange(len(vectors.keys), dtype=np.int32)
     scores, familiar = np.zeros((len(pages), len(labels), GROUPS, len(start))), np.zeros(len(pages))
+
+    def stacked(fold: int | None, rows: Array) -> Array:
+        tables = estimates(vectors, fold, rows)
+        return np.stack([tables[name] for name in start], axis=2)
+
     with ThreadPoolExecutor(threads) as pool:
-        learning = pool.submit(estimates, vectors, None, every_row)
-        score_fold = partial(_score_fold, vectors, estimates, pages, scores, familiar)
+        learning = pool.submit(stacked, None, every_row)
+        score_fold = partial(_score_fold, vectors, stacked, pages, scores, familiar)
         list(pool.map(score_fold, np.unique(vectors.folds[pages]).tolist()))
-    table = np.stack(learning.result(), axis=2)
+    table = learning.result()
 
     sizes = _sizes(scores, table, vectors)
     present = np.array([span.stop > span.start for span in vectors.spans])
-    prior = blend.Prior(np.outer(EMPHASIS * present, start).ravel(), len(labels), len(pages))
+    prior = blend.Prior(np.outer(EMPHASIS * present, [*start.values()]).ravel(), len(labels), len(pages))
     parts = (scores / sizes).reshape(len(pages), len(labels), sizes.size)
     evidence = blend.Evidence(parts, vectors.targets.shares(pages), weights / weights.mean() if len(pages) else weights)
     best = blend.fit(evidence, prior, prior.mean)
@@ -48,8 +54,8 @@ def fit(
         "keys": vectors.keys,
         "rows": every_row,
         "groups": vectors.groups,
-        "weights": _centred(np.einsum("fle,fe->fl", table, factors[vectors.groups])).astype("f2"),
-        "rarity": vectors.rarity,
+        "weights": centred(np.einsum("fle,fe->fl", table, factors[vectors.groups])).astype("f2"),
+        "idf": vectors.idf,
         "familiarity": _is_word(vectors.keys),
         "bias": best[sizes.size :],
         "gates": np.zeros(len(labels), np.uint8),
@@ -71,27 +77,23 @@ def _training_scores(model: Model, vectors: Vectors) -> Scored:
     return Scored(softmax(np.concatenate(scores) + model.arrays["bias"]), truth, np.ones(len(truth)))
 
 
-def _centred(table: Array) -> Array:
-    return np.asarray(table - np.einsum("fl->f", table)[:, None] / table.shape[1])
-
-
 def _is_word(keys: Array) -> Array:
     return np.asarray(keys & np.uint64(KINDS - 1) == TEXT, np.float32)
 
 
 def _score_fold(
-    vectors: Vectors, estimates: Estimates, pages: Array, scores: Array, familiar: Array, fold: int
+    vectors: Vectors, learn: Callable[[int, Array], Array], pages: Array, scores: Array, familiar: Array, fold: int
 ) -> None:
     """Fill in, for the fold's share of `pages`, each estimate's scores and the number of words that it knows."""
-    rows, rarity = vectors.shared_with(fold)
-    table = np.stack(estimates(vectors, fold, rows), axis=2)
+    rows, idf = vectors.shared_with(fold)
+    table = learn(fold, rows)
     groups, words = vectors.groups[rows], _is_word(vectors.keys[rows])[:, None]
     wanted, renumbered = np.zeros(len(vectors.folds), bool), np.full(len(vectors.keys), -1, np.int32)
     wanted[pages], renumbered[rows] = True, np.arange(len(rows))
     for block in vectors.counted(fold):
         block = block.select(wanted, renumbered)
         places = np.searchsorted(pages, block.pages)
-        found = block.normalised(rarity, groups, PADDING).times(table, groups).swapaxes(1, 2)
+        found = block.normalised(idf, groups, PADDING).times(table, groups).swapaxes(1, 2)
         scores[places] = found - found.mean(axis=1, keepdims=True)
         familiar[places] = block.times(words, groups)[:, TEXT, 0]
 

@@ -114,7 +114,8 @@ def thresholds_for(scored: Scored, rate: float, multi_label: bool) -> list[float
         allowed = np.searchsorted(wrong, rate * scored.weights[~own].sum() + 1e-9, side="right")
         refused = max(0.0, float(chances[~own][order[allowed]])) if allowed < len(order) else 0.0
         kept = chances[own & (chances > refused)].min(initial=1.0)
-        rounded = ((floor(refused * 10**digits) + 1) / 10**digits for digits in range(2, 16))
+        least = max(refused, min(0.495, kept - 0.015))  # a lower one would gain no page
+        rounded = ((floor(least * 10**digits) + 1) / 10**digits for digits in range(2, 16))
         thresholds.append(next((bar for bar in rounded if refused < bar < kept), min(1.0, nextafter(refused, 2))))
     return thresholds
 

@@ -9,10 +9,10 @@ from classifier.model.tokens import Array
 from classifier.training import bayes
 from classifier.training.vectors import EMPHASIS, Vectors
 
-BLEND = (*(share / 2 for share in bayes.BLEND), 0.5)
+BLEND = {name: share / 2 for name, share in bayes.BLEND.items()} | {"svm": 0.5}
 
 
-def estimates(vectors: Vectors, fold: int | None, rows: Array) -> list[Array]:
+def estimates(vectors: Vectors, fold: int | None, rows: Array) -> dict[str, Array]:
     """Not for two threads at once: LIBLINEAR has one random number generator."""
     svm, sparse = require("sklearn.svm", "svm"), require("scipy.sparse", "svm")
     emphasis, matrices, targets = EMPHASIS[vectors.groups], [], []
@@ -26,4 +26,4 @@ def estimates(vectors: Vectors, fold: int | None, rows: Array) -> list[Array]:
             with warnings.catch_warnings(action="ignore"):  # an unconverged machine is judged on held-out sites too
                 machine = svm.LinearSVC(dual=True, tol=0.01, random_state=0).fit(pages, own)
             weights[:, label] = machine.coef_[0, rows] * emphasis[rows]
-    return [*bayes.estimates(vectors, fold, rows), weights]
+    return bayes.estimates(vectors, fold, rows) | {"svm": weights}

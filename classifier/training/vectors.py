@@ -16,7 +16,7 @@ MOST_FEATURES = 400_000
 MOST_WEIGHTS = 10_000_000
 PADDING = np.full(GROUPS, 20.0)  # about the squared length of one rare word
 # The emphasis on each group, wherever one must be assumed rather than fitted: TEXT, TITLE, META, HEADING, LEAD, ...
-EMPHASIS = np.array([1.0, 0.3, 0.3, 0.2, 0.3, 0.4, 0.3, 0.4], np.float32)
+EMPHASIS = np.array([1.0, 0.3, 0.3, 0.2, 0.3, 0.4, 0.3, 0.4, 0.3, 0.1, 0.3], np.float32)
 
 
 def frequencies(blocks: Iterator[Block], size: int) -> Array:
@@ -52,7 +52,7 @@ class Vectors:
         self.keys, self._seen = counts.keys[kept], seen[kept]
         self.groups = groups_of(self.keys)
         self.spans = [slice(*ends) for ends in pairwise(np.searchsorted(self.groups, range(GROUPS + 1)))]
-        self.rarity = _rarity(self._seen, len(counts))
+        self.idf = _idf(self._seen, len(counts))
         renumbered = np.full(counts.size, -1, np.int32)
         renumbered[kept] = np.arange(len(kept))
         self._spools = {fold: (Spool(), Spool()) for fold in np.unique(folds).tolist()}
@@ -61,7 +61,7 @@ class Vectors:
             for fold, (counted, normalised) in self._spools.items():
                 part = block.select(members[fold], renumbered)
                 counted.append(part)
-                normalised.append(part.normalised(self.rarity, self.groups, PADDING))
+                normalised.append(part.normalised(self.idf, self.groups, PADDING))
 
     def outside(self, fold: int | None) -> Iterator[Block]:
         """The vectors of the pages that are not in a fold."""
@@ -73,14 +73,13 @@ class Vectors:
         return self._spools[fold][0].blocks()
 
     def shared_with(self, fold: int) -> tuple[Array, Array]:
-        """The rows of a fold's pages that a model trained without them would know, and their rarity in that model."""
+        """The rows of a fold's pages that a model trained without them would know, and their idf in that model."""
         inside = frequencies(self.counted(fold), len(self.keys))
         rows = np.flatnonzero(inside)
         outside = self._seen[rows] - inside[rows]
         known = outside >= _fewest_pages(self.groups[rows])
-        return rows[known], _rarity(outside[known], int((self.folds != fold).sum()))
+        return rows[known], _idf(outside[known], int((self.folds != fold).sum()))
 
 
-def _rarity(seen: Array, pages: int) -> Array:
-    """The inverse document frequency."""
+def _idf(seen: Array, pages: int) -> Array:
     return np.asarray(1 + np.log((1 + pages) / (1 + seen)), np.float32)

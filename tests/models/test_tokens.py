@@ -58,9 +58,9 @@ def test_the_papers_keep_dollars_and_hashes():
     assert len(set(words("50 $50 #50 ss ß", Reading.PAPERS))) == 5
 
 
-@pytest.mark.parametrize("unit", ["a ", "語", "a語", "語a", "a語b "])
+@pytest.mark.parametrize("unit", ["a ", "語", "a語", "語a", "a語b ", "1 ", "1語", "ﬃﬃﬃ "])
 def test_the_densest_text_fits_the_buffers(unit):
-    tokeniser = Tokeniser(Reading.ZONES)
+    tokeniser = Tokeniser(Reading.FORMS)
     for text, zone in Document(*[unit * BLOCK] * 5).zones():
         assert 0 < max(found for _, found in tokeniser.read(text, zone)) <= len(tokeniser.keys)
 
@@ -77,6 +77,6 @@ def test_a_read_only_installation_compiles_once_and_then_needs_no_numba(tmp_path
 
     assert "numba" in run()[1]
     assert run() == ("travel", set())
-    cached = min((tmp_path / "cache/bayescrawl").glob("weigh-*"))
+    cached = min((tmp_path / "cache/bayescrawl").glob("verdict-*"))
     cached.write_bytes(cached.read_bytes()[:-100])
     assert run()[0] == "travel"

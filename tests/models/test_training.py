@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classifier import Document, Example, Scorer, UserError, evaluate, train
+from classifier import Document, Example, Model, Scorer, UserError, evaluate, train
 from classifier.corpus.read import document_of
 from classifier.model.file import METHODS
 from classifier.training import Trainer, counts
@@ -179,3 +179,42 @@ def test_memory_does_not_grow_with_the_pages_counts(monkeypatch):
 
     peak(10)
     assert (peak(2200) - peak(200)) / 2000 < 1000  # bytes a page; its counts alone take 8,000
+
+
+ENGLISH = "{} is what we talk about here, and there is more of it for you to read on this page every day of the week"
+GERMAN = "Die Rosen in unserem Garten werden im Frühling geschnitten, und der Boden wird mit Kompost verbessert. {}"
+TRAVEL = (
+    "Book cheap flights and hotels for your summer holiday, with beach resorts, cruises and guided tours"
+)
+
+
+def in_prose(corpus, frame):
+    return [Example(frame.format(one.content.body), one.labels, one.url) for one in corpus]
+
+
+@pytest.mark.parametrize("method", ["bayes", "svm"])
+def test_a_model_records_its_languages_and_judges_only_those(method):
+    english, german = in_prose(examples(40), ENGLISH), in_prose(examples(5, 1, words=3, share=1), GERMAN)
+    stray, both = train([*english, german[0]], method), train([*english, *german], method)
+    assert (stray.card.languages, both.card.languages) == (("en",), ("de", "en"))
+    page = GERMAN.format("rose")
+    assert (Scorer(stray).score(page).readable, Scorer(both).score(page).label) == (False, "garden")
+
+
+def test_a_page_unlike_every_label_is_unsure_unless_a_label_is_for_those():
+    page, corpus = f"{TRAVEL} {TRAVEL} oven", examples(30)
+    verdict = Scorer(Model.from_bytes(train(corpus).to_bytes())).score(page)
+    assert (verdict.label, verdict.readable, max(verdict.scores, key=verdict.scores.get)) == (None, True, "cooking")
+    assert sum(verdict.scores.values()) == pytest.approx(1)
+    renamed = [Example(one.content, "other" if "cooking" in one.labels else one.labels, one.url) for one in corpus]
+    assert Scorer(train(renamed)).score(page).label == "other"
+
+
+def test_the_shape_of_a_number_is_a_feature():
+    rng = random.Random(0)
+
+    def page(label):
+        number = f"cs{rng.randrange(100, 999)}" if label == "course" else f"x{rng.randrange(1000, 9999)}"
+        return Example(f"{text_on('garden', rng, 60)} {number}", label)
+
+    assert train([page(label) for label in ("course", "staff") * 40]).about["held_out"]["accuracy"] > 0.95
