@@ -55,7 +55,8 @@ def browser():
 
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(
-            executable_path=program("chromium"), args=["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic"]
+            executable_path=program("chromium"),
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic"],
         )
         yield chromium.new_page()
         chromium.close()

@@ -15,7 +15,7 @@ from crawler.terminal import say
 
 COMMANDS = (
     "demo", "audit", "watch", "harvest", "train", "evaluate", "classify", "rescore", "forget",
-    "export", "blocklist", "why", "review", "report",
+    "export", "blocklist", "why", "allow", "block", "review", "report",
 )  # fmt: skip
 
 

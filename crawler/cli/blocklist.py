@@ -21,25 +21,31 @@ FORMATS = ("domains", "hosts", "adblock", "dnsmasq", "unbound", "rpz", "squid", 
 @click.option("--format", type=click.Choice(FORMATS, case_sensitive=False), default="domains", show_default=True)
 @click.option("-o", "--output", type=PATH, help="The file, or squidGuard's folder. Default: standard output.")
 @threshold_option
-@click.option("--include", type=PATH, multiple=True, help="Add an existing list, or a UT1 folder. Repeatable.")
+@click.option(
+    "--include", type=PATH, multiple=True, help="Add an existing list, or UT1's folder or archive. Repeatable."
+)
 @click.option("--allow", type=PATH, multiple=True, help="Sites never to list, besides those in RUN/allow.txt.")
 @click.option("--block", type=PATH, multiple=True, help="Sites always to list, besides those in RUN/block.txt.")
 @click.option("--suspects", is_flag=True, help="Also list the sites that only a name or a link points to.")
 @click.option("--force", is_flag=True, help="Replace the file even by a much shorter or longer list.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
-def command(runs: tuple[Path, ...], output: Path | None, dry_run: bool, **options: Any) -> None:
+@click.option("--quiet", is_flag=True, help="Print only changes and problems.")
+def command(runs: tuple[Path, ...], output: Path | None, dry_run: bool, quiet: bool, **options: Any) -> None:
     """Publish the sites with a label as a list that a filter can load."""
     from crawler.publish.blocklist import Refused, publish
 
+    show = show_problems if quiet else show_doubts
     try:
         publication = publish(runs, output=output, dry_run=dry_run, **options)
     except Refused as refusal:
         if dry_run:
             show_changes(refusal.publication)
-        show_doubts(refusal.publication)
+        show(refusal.publication)
         raise
     show_changes(publication)
-    show_doubts(publication)
+    show(publication)
+    if quiet and not publication.changed:
+        return
     entries = f"{publication.count:,} {'entry' if publication.count == 1 else 'entries'}"
     say(
         f"{'Would write' if dry_run else 'Wrote'} {entries} to {output or 'standard output'}: "
@@ -56,9 +62,20 @@ def show_changes(publication: "Publication") -> None:
             say(f"{sign} and {total - len(changes):,} more")
 
 
+def show_problems(publication: "Publication") -> None:
+    for problem in publication.problems:
+        say(f"Warning: {problem}")
+    if publication.unjudged and not publication.judged:
+        _show_unjudged(publication)
+
+
 def show_doubts(publication: "Publication") -> None:
     for warning in publication.warnings:
         say(f"Warning: {warning}")
+    _show_unjudged(publication)
+
+
+def _show_unjudged(publication: "Publication") -> None:
     unjudged = publication.unjudged
     total = sum(unjudged.values())
     causes = ", ".join(f"{count:,} {state}" for state, count in unjudged.items())

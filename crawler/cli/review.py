@@ -10,8 +10,9 @@ from crawler.cli.options import run_argument
 from crawler.terminal import say
 
 if TYPE_CHECKING:
-    from crawler.publish.review import Question, Review
+    from crawler.publish.review import Need, Question, Review
 
+NEEDS = ("new", "suspect", "changed", "unsure", "unjudged")
 ANSWERS = {"a": "allow", "b": "block", "s": "skip", "": "skip", "t": "text", "q": "quit"}
 PROMPT = "[a]llow, [b]lock (or: b LABEL), [s]kip, more [t]ext, [q]uit? "
 
@@ -19,13 +20,38 @@ PROMPT = "[a]llow, [b]lock (or: b LABEL), [s]kip, more [t]ext, [q]uit? "
 @click.command("review", epilog="\b\nExample:\n  bayescrawl review output/domains --only new")
 @run_argument
 @click.option("--label", "labels", multiple=True, help="The labels to decide on. Default: those of the run's lists.")
-@click.option("--only", type=click.Choice(["new", "unsure", "unjudged"]), multiple=True, help="Ask about these alone.")
-def command(run: Path, labels: tuple[str, ...], only: tuple[str, ...]) -> None:
-    """Allow or block the newly listed, unsure and unjudged sites, most requested first.
+@click.option("--only", type=click.Choice(NEEDS), multiple=True, help="Ask about these alone. Repeatable.")
+@click.option("--web", is_flag=True, help="Serve the report with Allow and Block buttons, on this machine only.")
+@click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="The port for --web. Default: any free one.")
+def command(run: Path, labels: tuple[str, ...], only: tuple[str, ...], web: bool, port: int | None) -> None:
+    """Allow or block the sites that need a person: new listings and suspects first.
 
     Each decision is saved at once, in RUN/allow.txt or RUN/block.txt. Answers can be piped in, one to a line.
     """
-    from crawler.publish.review import Need, Review
+    from crawler.publish.review import Need
+
+    if port and not web:
+        raise UserError("--port is for --web.")
+    needs = [Need(each) for each in only or NEEDS]
+    if web:
+        in_browser(run, labels, needs, port or 0)
+    else:
+        in_terminal(run, labels, needs)
+
+
+def in_browser(run: Path, labels: tuple[str, ...], needs: list["Need"], port: int) -> None:
+    from crawler.publish.review.server import ReviewServer
+
+    def announce() -> None:
+        say("Open this address, and keep it to yourself: whoever has it can decide. Ctrl-C stops.")
+        click.echo(server.url)
+
+    server = ReviewServer(run, labels, needs, port)
+    server.serve(announce)
+
+
+def in_terminal(run: Path, labels: tuple[str, ...], needs: list["Need"]) -> None:
+    from crawler.publish.review import Review
     from crawler.standing.run import Run
     from crawler.store.publications import Publications
 
@@ -34,7 +60,7 @@ def command(run: Path, labels: tuple[str, ...], only: tuple[str, ...]) -> None:
         review = Review(opened, publications, labels)
         for problem in review.standings.overrides.problems:
             say(f"Warning: {problem}")
-        for question in review.questions(map(Need, only) if only else Need):
+        for question in review.questions(needs):
             click.echo("\n".join(["", *review.describe(question)]))
             answers[settle(review, question)] += 1
             if answers["quit"]:
@@ -44,7 +70,7 @@ def command(run: Path, labels: tuple[str, ...], only: tuple[str, ...]) -> None:
         return
     say(f"{answers['allow']:,} allowed, {answers['block']:,} blocked, {answers['skip']:,} skipped.")
     if answers["allow"] or answers["block"]:
-        say("The decisions take effect when `bayescrawl blocklist` next runs.")
+        say("The decisions take effect when the lists are next published.")
 
 
 def settle(review: "Review", question: "Question") -> str:
@@ -53,10 +79,11 @@ def settle(review: "Review", question: "Question") -> str:
         try:
             answer, label = ask()
             if answer == "text":
-                click.echo("\n".join(review.excerpt(question, 3000)) or "  No text was read from this site.")
+                click.echo("\n".join(review.excerpt(question.site, 3000)) or "  No text was read from this site.")
                 continue
             if answer in ("allow", "block"):
-                say(f"Saved in {review.allow(question) if answer == 'allow' else review.block(question, label)}.")
+                said = review.allow(question.site) if answer == "allow" else review.block(question.site, label)
+                say(f"Saved. {' '.join(said)}")
             return answer
         except UserError as error:
             if not sys.stdin.isatty():  # the answers that follow would go to the wrong sites

@@ -3,11 +3,13 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from textwrap import wrap
+
+from msgspec.structs import replace
 
 from classifier.errors import UserError
 from classifier.files.output import refuse_overwrite
@@ -18,7 +20,10 @@ from crawler.publish.draft import Draft
 from crawler.publish.formats import format_named
 from crawler.publish.history import Comparison
 from crawler.publish.output import Output
+from crawler.sources import ut1
+from crawler.sources.blocked import categories_of
 from crawler.standing.evidence import JUDGED, timestamp
+from crawler.standing.overrides import Overrides
 from crawler.standing.policy import known_labels
 from crawler.store.access import locked
 from crawler.store.layout import ALLOW, BLOCK, files_of
@@ -91,15 +96,18 @@ def publish(
         for run in opened if verify else ():
             run.verify()
         histories = [stack.enter_context(Publications(run.folder)) for run in opened]
-        known = known_labels([labels] if isinstance(labels, str) else labels, opened)
-        policy = Policy(known, threshold, _files(allow, ALLOW, opened), _files(block, BLOCK, opened), suspects)
-        target = Output(None if output in (None, "-") else Path(output or ""), format_named(format))
-        for file in target.files:
-            refuse_overwrite(
-                file, [*(own for run in opened for own in files_of(run.folder)), *policy.allow, *policy.block]
-            )
-        draft = stack.enter_context(Draft(target.format))
         sources = [Path(source) for source in include]
+        policy = Policy((), threshold, _files(allow, ALLOW, opened), _files(block, BLOCK, opened), suspects)
+        policy = replace(policy, labels=_labels(labels, opened, histories, policy, sources))
+        target = Output(None if output is None or str(output) == "-" else Path(output), format_named(format))
+        inputs: list[str | Path] = [
+            *(own for run in opened for own in files_of(run.folder)),
+            *policy.allow,
+            *policy.block,
+        ]
+        for file in target.files:
+            refuse_overwrite(file, [*inputs, *(part for source in sources for part in _lists_in(source, policy))])
+        draft = stack.enter_context(Draft(target.format))
         builder = ListBuilder(draft, opened, policy, sources)
         comparison = Comparison(builder, target, histories, force)
         publication = _compared(builder, comparison)
@@ -112,7 +120,8 @@ def publish(
             target.write(draft, _header(opened, policy, sources, draft.count))
             publication.written = True
         counts, is_mixed = (draft.count, publication.added, publication.removed), bool(sources) or len(opened) > 1
-        summary = ListSummary(format, policy, *counts, is_mixed, target.digest())
+        unscored = tuple(label for label in policy.labels if all(label not in run.card.labels for run in opened))
+        summary = ListSummary(format, policy, *counts, is_mixed, target.digest(), unscored)
         if not dry_run and (publication.written or not comparison.is_recorded(summary)):
             comparison.record(summary)
             publication.warnings += [
@@ -121,6 +130,32 @@ def publish(
                 if target.is_kept and not each.is_writable
             ]
         return publication
+
+
+def _labels(
+    typed: str | Iterable[str],
+    runs: Sequence[Reader],
+    histories: Sequence[Publications],
+    policy: Policy,
+    sources: Sequence[Path],
+) -> tuple[str, ...]:
+    """A label needs no model if a block or an included category has it, or if it needed none last time."""
+    typed = [typed] if isinstance(typed, str) else list(typed)
+    others = {label for history in histories for each in history.lists() for label in each.summary.unscored_labels}
+    with suppress(UserError):  # the rest may mean reading a large archive twice
+        return known_labels(typed, runs, others)
+    for source in sources:
+        others |= categories_of(source) or ({source.resolve().name.lower()} if source.is_dir() else set())
+    return known_labels(typed, runs, others | Overrides(runs, policy).blocked_labels)
+
+
+def _lists_in(source: Path, policy: Policy) -> list[Path]:
+    """The files that including a source reads, or would read if they were there."""
+    if not source.is_dir():
+        return [source]
+    folders = (source, *(source / label for label in policy.labels))
+    read = [file for file in ut1.lists_in(source) if file.parent.name.lower() in map(str.lower, policy.labels)]
+    return [*read, *(folder / name for folder in folders for name in ("domains", "urls"))]
 
 
 def _files(given: Iterable[AnyPath], own: str, runs: Sequence[Reader]) -> tuple[str, ...]:

@@ -8,17 +8,17 @@ from typing import Self
 
 from crawler.publish.formats import Format, page_rule
 from crawler.standing.names import host_of, is_page, parents
-from crawler.standing.overrides import Override
 from crawler.store.publications import Change
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
-CREATE TABLE wanted (key TEXT, allowed INTEGER, name TEXT, reason TEXT, label TEXT);
+CREATE TABLE wanted (key TEXT, allowed INTEGER, name TEXT, reason TEXT, label TEXT, source INTEGER);
 CREATE TABLE entries (name TEXT, reason TEXT, label TEXT);
 CREATE TABLE extras (name TEXT PRIMARY KEY, allowed INTEGER) WITHOUT ROWID;  -- lines that are not entries
 CREATE TABLE left_out (name TEXT PRIMARY KEY, reason TEXT) WITHOUT ROWID;
 CREATE TABLE old (name TEXT);  -- the entries of the file that is replaced
 """
+_INDEX = "CREATE INDEX IF NOT EXISTS by_key ON wanted (key, allowed)"
 
 
 class Draft:
@@ -37,9 +37,15 @@ class Draft:
     def __exit__(self, *_: object) -> None:
         self.db.close()
 
-    def add(self, wanted: Iterable[tuple[str, str, str]]) -> None:
+    def add(self, wanted: Iterable[tuple[str, str, str]], source: int = 0) -> None:
         """Take names with their reasons and labels. Of several reasons for one name, the first is kept."""
-        self.db.executemany("INSERT INTO wanted VALUES (?, 0, ?, ?, ?)", self._fitting(wanted))
+        self.db.executemany(f"INSERT INTO wanted VALUES (?, 0, ?, ?, ?, {source:d})", self._fitting(wanted))
+
+    def sources_of(self, name: str) -> set[int]:
+        """Those that want a name listed. Ask only when all is added."""
+        self.db.execute(_INDEX)
+        sql = "SELECT source FROM wanted WHERE key = ? AND NOT allowed"
+        return {source for (source,) in self.db.execute(sql, [_key(name)])}
 
     def add_www(self, name: str) -> None:
         """Where the reader may match whole names only, a site that was asked for as `www.` needs that line too."""
@@ -49,27 +55,29 @@ class Draft:
     def leave_out(self, name: str, reason: str) -> None:
         self.db.execute("INSERT OR IGNORE INTO left_out VALUES (?, ?)", (name, reason))
 
-    def allow(self, allowed: Iterable[Override]) -> list[str]:
-        """Keep listed parents from blocking these hosts. Returns a warning for each entry that this cost."""
-        self.db.execute("CREATE INDEX by_key ON wanted (key, allowed)")
+    def allow(self, allowed: Iterable[tuple[str, str]]) -> list[str]:
+        """Keep listed parents from blocking these hosts, each given with the place that allows it.
+
+        Returns a warning for each entry that this cost.
+        """
         warnings = []
-        for override in allowed:
-            name = override.name
-            if is_page(name) and self._wants(host_of(name)):
-                warnings.append(f"{override.place} names one page, so {host_of(name)} stays listed: name the host.")
-            if is_page(name) or self._wants(name) or not self.format.may_cover:
+        for name, place in allowed:
+            if is_page(name) and self.sources_of(host_of(name)):
+                warnings.append(f"{place} names one page, so {host_of(name)} stays listed: name the host.")
+            if is_page(name) or self.sources_of(name) or not self.format.may_cover:
                 continue
-            if self.format.exception and not self.format.cannot_hold(name):
-                self.db.execute("INSERT INTO wanted VALUES (?, 1, ?, '', '')", (_key(name), name))
+            if not self.format.costs_parents(name):
+                self.db.execute("INSERT INTO wanted VALUES (?, 1, ?, '', '', 0)", (_key(name), name))
                 continue
-            for parent in filter(self._wants, parents(name)):
-                reason = f"{override.place} allows {name}, and {self.format.name} has no exception for it"
+            for parent in filter(self.sources_of, parents(name)):
+                reason = self.format.why_spared(name, place)
                 self.db.execute("DELETE FROM wanted WHERE key = ? AND NOT allowed", [_key(parent)])
                 self.leave_out(parent, reason)
                 warnings.append(f"{parent} was left out: {reason}.")
         return warnings
 
     def settle(self) -> None:
+        self.db.execute(_INDEX)
         self.count = self.db.executemany("INSERT INTO entries VALUES (?, ?, ?)", self._pruned()).rowcount
         self.db.execute("CREATE INDEX by_name ON entries (name)")
         self.db.execute("""DELETE FROM extras WHERE name GLOB 'www.*' AND NOT allowed
@@ -119,7 +127,9 @@ class Draft:
         in RPZ and squidGuard."""
         above: list[tuple[str, bool, str]] = []  # the entries and exceptions that enclose this name
         last = None
-        for key, allowed, name, reason, label in self.db.execute("SELECT * FROM wanted ORDER BY key, allowed, rowid"):
+        for key, allowed, name, reason, label, _ in self.db.execute(
+            "SELECT * FROM wanted ORDER BY key, allowed, rowid"
+        ):
             if key == last:
                 continue
             last = key
@@ -142,9 +152,6 @@ class Draft:
 
     def _extra(self, name: str, allowed: bool) -> None:
         self.db.execute("INSERT OR IGNORE INTO extras VALUES (?, ?)", (name, allowed))
-
-    def _wants(self, name: str) -> bool:
-        return bool(self.db.execute("SELECT 1 FROM wanted WHERE key = ? AND NOT allowed", [_key(name)]).fetchone())
 
 
 def _key(name: str) -> str:

@@ -30,6 +30,13 @@ class Format(Struct, frozen=True):
     longest: int = MAX_NAME
     is_folder: bool = False  # `domains` and `urls`; only this format holds pages and addresses
 
+    def costs_parents(self, allowed: str) -> bool:
+        """Whether the only way to let a host through is to leave its listed parents out."""
+        return self.may_cover and not is_page(allowed) and not (self.exception and not self.cannot_hold(allowed))
+
+    def why_spared(self, allowed: str, place: str) -> str:
+        return f"{place} allows {allowed}, and {self.name} has no exception for it"
+
     def cannot_hold(self, name: str) -> str | None:
         """What kind of name this is, if the format has no entry for it."""
         if is_page(name):

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,18 +10,15 @@ from itertools import chain, islice
 from pathlib import Path
 
 from classifier.errors import UserError
-from classifier.files import lines
 from classifier.files.output import replacing
 from classifier.files.text import MAX_LINE
 from crawler.publish.draft import Draft
-from crawler.publish.formats import SERIAL, Format, next_serial
+from crawler.publish.formats import FORMATS, SERIAL, Format, next_serial, page_rule
 from crawler.sites import CANARY
-from crawler.standing.names import name_of
+from crawler.sources.blocked import read_blocked
+from crawler.standing.entries import named
+from crawler.standing.names import is_page
 from crawler.terminal import printable
-
-# The file may be in any of the formats, and anybody's: an entry is the first name on a line that blocks something.
-_NO_ENTRY = re.compile(r"\s*(?:[#!;$@\[]|server=)|.*(?:passthru|transparent|\s(?:SOA|NS)\s)")
-_NAME = re.compile(r"(?<![\w-])(?:[\w-]{1,63}\.){1,127}[a-z][\w-]*")
 
 
 class Output:
@@ -35,9 +31,13 @@ class Output:
             raise UserError(f"{path} is a folder, and a {format.name} list is a file.")
         self.path = path
         self.format = format
-        self.files = [] if path is None else [path / "domains", path / "urls"] if format.is_folder else [path]
+        self.files = self.files_at(path, format.name) if path else []
         self.present = [file for file in self.files if file.is_file()]
         self.is_kept = bool(self.files) and all(file.is_file() or not file.exists() for file in self.files)  # no pipe
+
+    @staticmethod
+    def files_at(path: Path, format: str) -> list[Path]:
+        return [path / "domains", path / "urls"] if FORMATS[format].is_folder else [path]
 
     def digest(self) -> str:
         """Of the files that are there now."""
@@ -47,15 +47,14 @@ class Output:
                 hashlib.file_digest(stream, lambda: digest)
         return digest.hexdigest()
 
-    def names(self) -> Iterator[str]:
-        """The entries of the files that are there now."""
-        for _, line in chain.from_iterable(map(lines, self.present)):
-            if not line.strip() or _NO_ENTRY.match(line):
-                continue
-            if self.format.is_folder:
-                yield line.strip()
-            elif (found := _NAME.search(line.lower())) and found[0] != CANARY:
-                yield name_of(found[0])
+    def names(self, exceptions: set[str] | None = None) -> Iterator[str]:
+        """The entries of the files that are there now, in any format. Their exceptions are added to the set."""
+        for blocked in map(read_blocked, self.present):
+            if exceptions is not None:
+                exceptions.update(name for name, _, _ in named(blocked.exceptions, _ignore))
+            for name, _, _ in named(blocked, _ignore):
+                if name != CANARY:
+                    yield page_rule(name) if is_page(name) else name
 
     def holds(self, draft: Draft) -> bool:
         """Whether the files already have the draft's lines, whatever their header and serial."""
@@ -91,6 +90,10 @@ class Output:
                 if found := SERIAL.search(stream.read(65_536).decode("latin-1")):
                     return int(found[1])
         return None
+
+
+def _ignore(problem: str) -> None:
+    """A bad line in the old file blocked nothing."""
 
 
 def _blocks(text: Iterable[str]) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from classifier.model.card import Card
 from classifier.state import State
 from crawler.store.layout import unpack_scores
-from crawler.store.reader import Scored
+from crawler.store.reader import Brief, Scored
 from crawler.store.records import Visit
 
 AGAINST = 0.1  # a verdict is not confidently against a label that still scores this much
@@ -46,14 +46,14 @@ class Standing(NamedTuple):
     changed: Visit | None = None  # a later visit at which a listed site seemed to be something else
 
 
-def labels_of(visit: Visit | Scored, card: Card, threshold: float | None = None) -> list[str]:
+def labels_of(visit: Visit | Scored | Brief, card: Card, threshold: float | None = None) -> list[str]:
     """Best first."""
     if not (visit.readable and visit.scores) or visit.state == State.FILTERED:
         return []
     return card.labels_of(unpack_scores(visit.scores), visit.state, visit.words or 0, threshold, visit.name_label)
 
 
-def outcome(visit: Visit | Scored, card: Card, threshold: float | None = None) -> str:
+def outcome(visit: Visit | Scored | Brief, card: Card, threshold: float | None = None) -> str:
     """`JUDGED`, `UNSURE`, or the state that left the visit with no verdict."""
     if labels_of(visit, card, threshold):
         return JUDGED

@@ -4,28 +4,26 @@ A line applies to every list, unless its comment has `label=NAME,...`.
 """
 
 import re
-import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from difflib import get_close_matches
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
-import webencodings
 from msgspec import Struct
 
 from classifier.files import lines
-from classifier.files.output import replacing
 from crawler.sources.lists import read_list
-from crawler.sources.rules import entries_in
 from crawler.standing.entries import named
 from crawler.standing.names import Protection, lineage, protection
-from crawler.standing.policy import SELF_LABEL
-from crawler.store.access import locked
+from crawler.standing.policy import SELF_LABEL, published_labels
 from crawler.store.layout import ALLOW, BLOCK
 from crawler.store.publications import Policy
 from crawler.store.reader import Reader
 
 _LABELS = re.compile(r"#(?:.*\s)?labels?\s*=\s*([^\s,]+(?:\s*,\s*[^\s,]+)*)", re.I)
+_MISSPELT = 0.87  # `gambeling` is, and `gaming` is not
 
 
 class Override(Struct, frozen=True, gc=False):
@@ -35,22 +33,27 @@ class Override(Struct, frozen=True, gc=False):
     labels: tuple[str, ...]  # folded; none means all
     place: str
 
+    @property
+    def line(self) -> int:
+        return _line_of(self.place)
+
     def concerns(self, label: str) -> bool:
         return not self.labels or label.casefold() in self.labels
 
 
 class Overrides:
-    """The decisions in some runs' own files and in a policy's. `problems` has a sentence for each bad line."""
+    """The decisions in some runs' own files and in a policy's."""
 
     def __init__(self, runs: Sequence[Reader], policy: Policy) -> None:
-        self.problems: list[str] = []
-        self._known = {SELF_LABEL, *(label.casefold() for run in runs for label in run.card.labels)}
+        self._runs = runs
+        self._policy = policy
+        self._bad_lines: list[str] = []
         self._by_name: dict[str, list[Override]] = {}
         for allows, own, given in ((True, ALLOW, policy.allow), (False, BLOCK, policy.block)):
             paths = chain((run.folder / own for run in runs), map(Path, given))
             for path in {path.resolve(): path for path in paths if path.exists()}.values():
-                for override in self._read(path, allows):
-                    self._add(override)
+                for override in read_overrides(path, allows, self._bad_lines.append):
+                    self._by_name.setdefault(override.name, []).append(override)
 
     def __iter__(self) -> Iterator[Override]:
         return chain.from_iterable(self._by_name.values())
@@ -60,11 +63,15 @@ class Overrides:
 
     def ruling(self, name: str, label: str) -> Override | None:
         """The decision on the name itself or else on its nearest parent. Between equals, an allow wins."""
-        if self._by_name:
-            for covering in lineage(name):
-                for override in self.on(covering):
-                    if override.concerns(label) and (covering == name or _reaches_below(override)):
-                        return override
+        for covering in lineage(name) if self._by_name else ():
+            for override in self.on(covering):
+                if not override.concerns(label):
+                    continue
+                what = covering != name and protection(covering)
+                if what is Protection.SHARED_HOST and override.allows:
+                    return None  # that lifts a block from above, and vouches for none of its tenants
+                if what is not Protection.PUBLIC_SUFFIX:
+                    return override
         return None
 
     def allowing(self, name: str, labels: Sequence[str]) -> Override | None:
@@ -72,49 +79,54 @@ class Overrides:
         rulings = (self.ruling(name, label) for label in labels)
         return next((ruling for ruling in rulings if ruling and ruling.allows), None)
 
-    def _read(self, path: Path, allows: bool) -> Iterator[Override]:
-        # The list reader drops comments, and adblock exceptions, which are one way to write an allow.
-        marked = {n: line for n, line in lines(path) if "#" in line or "@@" in line} if path.is_file() else {}
-        exceptions = (
-            entry
-            for number, line in marked.items()
-            if allows and line.lstrip().startswith("@@")
-            for entry in entries_in(line.lstrip().removeprefix("@@"), f"{path}, line {number}")
-        )
-        for name, site, place in named(chain(read_list(path), exceptions), self.problems.append):
-            number = re.search(r"line (\d+)$", place)
-            scope = _LABELS.search(marked.get(int(number[1]), "")) if number else None
-            labels = tuple(unquote(word.strip()).casefold() for word in scope[1].split(",")) if scope else ()
-            yield Override(name, site, allows, labels, place)
+    def bears_on(self, name: str) -> bool:
+        return not self._by_name.keys().isdisjoint(lineage(name))
 
-    def _add(self, override: Override) -> None:
-        equals = self._by_name.setdefault(override.name, [])
-        for label in sorted(set(override.labels) - self._known):
-            self.problems.append(f"{override.place}: the model has no label '{label}'.")
-        if override.allows and (what := protection(override.name)):
-            self.problems.append(f"{override.place}: {override.name} is {what}, so this allows no site under it.")
-        for other in equals:
-            overlap = not other.labels or not override.labels or set(other.labels) & set(override.labels)
-            if other.allows and not override.allows and overlap:
-                self.problems.append(f"{override.place}: {override.name} is also in {other.place}, which wins.")
-        equals.append(override)
+    def is_blocked_from_above(self, name: str) -> bool:
+        return any(not override.allows for covering in lineage(name)[1:] for override in self.on(covering))
+
+    @cached_property
+    def blocked_labels(self) -> set[str]:
+        """A list can be made of these with no model behind it."""
+        return {label for override in self if not override.allows for label in override.labels}
+
+    @cached_property
+    def problems(self) -> list[str]:
+        """A sentence for each line that does not do what it seems to."""
+        return [*self._bad_lines, *(f"{each.place}: {problem}." for each in self for problem in self._doubts(each))]
+
+    def _doubts(self, override: Override) -> Iterator[str]:
+        name = override.name
+        for label in (label for label in override.labels if label not in self._labels_in_use):
+            if meant := misspelling_of(label, self._labels_in_use):
+                yield f"there is no label '{label}', but there is '{meant}'"
+            elif label not in self.blocked_labels:
+                yield f"there is no label '{label}'"
+        if override.allows and (what := protection(name)) and not self.is_blocked_from_above(name):
+            yield f"{name} is {what}, so this allows no site under it"
+        for other in () if override.allows else self.on(name):
+            if other.allows and (not override.labels or any(map(other.concerns, override.labels))):
+                yield f"{name} is also in {other.place}, which wins"
+
+    @cached_property
+    def _labels_in_use(self) -> set[str]:
+        found = (label for run in self._runs for label in (*run.card.labels, *published_labels(run.folder)))
+        return {label.casefold() for label in (SELF_LABEL, *self._policy.labels, *found)}
 
 
-def _reaches_below(override: Override) -> bool:
-    """Allowing a shared host vouches for none of its tenants, and a public suffix cannot be decided on."""
-    what = protection(override.name)
-    return not what or (what is Protection.SHARED_HOST and not override.allows)
+def misspelling_of(label: str, known: Collection[str]) -> str | None:
+    return None if label in known else next(iter(get_close_matches(label, known, 1, _MISSPELT)), None)
 
 
-def record(folder: Path, site: str, allows: bool, labels: Iterable[str]) -> Path:
-    """Add a decision to the run's allow or block file, and return that file."""
-    path = folder / (ALLOW if allows else BLOCK)
-    scope = ",".join(quote(label, safe="") for label in labels)
-    line = f"{site}  # reviewed {time.strftime('%Y-%m-%d', time.gmtime())}" + (f" label={scope}" if scope else "")
-    with locked([folder]):
-        before = path.read_bytes() if path.exists() else b""
-        text, encoding = webencodings.decode(before, "utf-8")  # an editor may have saved it as UTF-16
-        unended = text and not text.endswith(("\n", "\r"))
-        with replacing(path) as stream:
-            stream.write(before + webencodings.encode(f"\n{line}\n" if unended else f"{line}\n", encoding))
-    return path
+def read_overrides(path: Path, allows: bool, complain: Callable[[str], None]) -> Iterator[Override]:
+    # The list reader drops comments.
+    comments = {number: line for number, line in lines(path) if "#" in line} if path.is_file() else {}
+    for name, site, place in named(read_list(path, exceptions=allows), complain):
+        scope = _LABELS.search(comments.get(_line_of(place), ""))
+        labels = tuple(unquote(word.strip()).casefold() for word in scope[1].split(",")) if scope else ()
+        yield Override(name, site, allows, labels, place)
+
+
+def _line_of(place: str) -> int:
+    number = place.rpartition(", line ")[2]
+    return int(number) if number.isdecimal() else 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from pathlib import Path
 
 from classifier.errors import UserError
 from classifier.model.card import Card
@@ -27,6 +28,11 @@ def known_labels(typed: Iterable[str], stores: Sequence[Reader], others: Iterabl
                 choices = ", ".join(sorted(folded.values()))
                 raise UserError(f"There is no label '{word}': the nearest is '{nearest}', of {choices}.")
     return tuple(sorted(labels))
+
+
+def published_labels(folder: Path) -> set[str]:
+    with Publications(folder) as publications:
+        return {label for published in publications.lists() for label in published.summary.policy.labels}
 
 
 def usual_policy(card: Card) -> Policy:

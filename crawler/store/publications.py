@@ -64,6 +64,7 @@ class ListSummary(msgspec.Struct, frozen=True):
     removed: int
     includes: bool  # entries from elsewhere: other people's lists, or other runs
     digest: str  # of the files as they were written
+    unscored_labels: tuple[str, ...] = ()  # those that had no model behind them
     found: bool = False  # somebody else wrote the file, and this is how the next publication found it
 
 
@@ -162,6 +163,9 @@ class Publications:
         )
         found = self._query(f"{sql} ORDER BY name", published.list, wanted is None or as_list(wanted))
         return (name for (name,) in found)
+
+    def entries(self, published: Published) -> Iterator[LastChange]:
+        return self._changes("e.listed", published.list)
 
     def exceptions(self, published: Published) -> list[str]:
         return [name for (name,) in self._query("SELECT name FROM exceptions WHERE list = ?", published.list)]

@@ -41,6 +41,28 @@ class Scored(NamedTuple):
     name_label: str | None
 
 
+class Brief(NamedTuple):
+    """As much of a visit as a table of every site shows."""
+
+    state: str
+    readable: bool | None
+    scores: bytes | None
+    words: int | None
+    name_label: str | None
+    target: int
+    site: str
+    title: str | None
+    rank: int | None
+    hits: int | None
+    time: float
+    reason: str | None
+    moved_to: str | None
+    self_label: str | None
+    best: str | None
+    confidence: float
+    evidence: str | None
+
+
 class StateCount(NamedTuple):
     state: str
     is_fresh: bool  # visited in this crawl, and not reused
@@ -89,6 +111,11 @@ class Reader:
     def latest(self) -> Iterator[Visit]:
         """In the order of listing."""
         return self._visits(LATEST, "1 ORDER BY t.id")
+
+    def latest_in_brief(self) -> Iterator[Brief]:
+        sources = _SOURCES | {"confidence": "d.confidence", "moved_to": "iif(v.offsite, v.url, NULL)"}
+        columns = ", ".join(sources.get(name, f"v.{name}") for name in Brief._fields)
+        return map(Brief._make, self._query(f"SELECT {columns} FROM {LATEST} {VERDICT} WHERE {IS_SITE} ORDER BY t.id"))
 
     def latest_by_demand(self) -> Iterator[Visit]:
         return self._visits(LATEST, "1 ORDER BY t.hits DESC NULLS LAST, t.rank NULLS LAST, t.id")
@@ -164,6 +191,10 @@ class Reader:
                 ranges += [(f"{start}/", f"{start}0"), (f"{start}:", f"{start};")]  # each ends at the next character
             for low, high in ranges:
                 yield from (site for (site,) in self._query(sql, low=low, high=high))
+
+    def subdomains(self) -> Iterator[str]:
+        """The hosts that have three labels or more."""
+        return (host for (host,) in self._query(f"SELECT host FROM targets t WHERE {IS_SITE} AND host GLOB '*.*.*'"))
 
     def linking_to(self, host: str) -> list[str]:
         sql = "SELECT site FROM links l JOIN targets t ON t.id = l.target WHERE l.host = :host LIMIT :most"

@@ -16,7 +16,6 @@ from crawler.publish.blocklist import Refused, publish
 from crawler.publish.draft import Draft
 from crawler.publish.formats import FORMATS, SERIAL
 from crawler.standing.names import lineage
-from crawler.standing.overrides import Override
 from tests.publish.runs import Scripted, casinos, entries
 from tests.support import BAYESCRAWL, bayescrawl, shared
 
@@ -176,7 +175,7 @@ def test_pruning_keeps_the_meaning_and_drops_all_that_is_redundant(wanted):
 
     with Draft(FORMATS["adblock"]) as draft:
         draft.add((name, "", "") for name, listed in wanted.items() if listed)
-        draft.allow(Override(name, name, True, (), "") for name, listed in wanted.items() if not listed)
+        draft.allow((name, "") for name, listed in wanted.items() if not listed)
         draft.settle()
         written = {line.strip("@|^"): not line.startswith("@") for line in draft.lines()}
     assert all(blocks(written, name) == listed for name, listed in wanted.items())
@@ -218,3 +217,15 @@ print(count, tracemalloc.get_traced_memory()[1])"""
         assert count == rows
         peaks.append(peak)
     assert peaks[1] < peaks[0] + 500_000
+
+
+def test_quiet_prints_only_changes_and_problems(run, tmp_path):
+    def printed():
+        done = bayescrawl("blocklist", run, "--label", "gambling", "-o", tmp_path / "list", "--quiet")
+        return (done.stdout + done.stderr).splitlines()
+
+    run.crawl(FAMILY | {"tumblr.com": "gambling", "down.test": "unreachable"})
+    assert [line.split()[0] for line in printed()] == ["+", "+", "Wrote"]
+    assert printed() == []
+    run.write("allow.txt", "not a site\n")
+    assert ["allow.txt, line 1" in line for line in printed()] == [True]

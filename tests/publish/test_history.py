@@ -6,11 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from classifier.model.card import Card
 from crawler.publish.blocklist import Refused, publish
 from crawler.publish.formats import FORMATS
 from crawler.store.publications import KEPT_PUBLICATIONS, Publications
-from tests.publish.runs import Scripted, casinos
+from tests.publish.runs import casinos
 from tests.support import ROOT
 
 
@@ -113,8 +112,7 @@ def test_a_history_of_format_1_is_read_as_it_is_and_upgraded_when_written(tmp_pa
 
 @pytest.mark.parametrize("lost", ["adult", "gambling"])
 @pytest.mark.parametrize("how", ["cleared", "allowed", "threshold", "label dropped", "rescored"])
-def test_a_removal_names_the_label_that_was_lost(tmp_path, lost, how):
-    run = Scripted(tmp_path / "run", Card("three", ("adult", "gambling", "news"), (0.7, 0.7, 0.5)))
+def test_a_removal_names_the_label_that_was_lost(run, tmp_path, lost, how):
     labels, options, other = ["adult", "gambling"], {}, ({"adult", "gambling"} - {lost}).pop()
     run.crawl({"a.test": lost, "paper.test": "news"}).listed(labels)
     if how == "cleared":

@@ -1,12 +1,7 @@
-import os
-import subprocess
-
 import pytest
 
-from crawler.standing.feedback import feedback
-from crawler.standing.run import Run
 from tests.publish.runs import casinos
-from tests.support import BAYESCRAWL, bayescrawl
+from tests.support import bayescrawl
 
 
 @pytest.mark.parametrize(
@@ -78,62 +73,3 @@ def test_an_allowed_host_under_a_listed_parent(run, tmp_path, format, expected, 
 
 def test_a_missing_override_file_is_an_error(run):
     assert "nowhere.txt" in bayescrawl("blocklist", run, "--label", "adult", "--allow", "nowhere.txt", status=2).stderr
-
-
-def asked(done):
-    return [line.partition(":")[0] for line in done.stdout.splitlines() if line and not line.startswith(" ")]
-
-
-@pytest.fixture
-def queue(run):
-    run.crawl({"old.test": "gambling"}).listed()
-    return run.crawl(
-        {
-            "rare.test": {"outcome": "unsure", "hits": 1},
-            "paper.test": {"outcome": "news", "hits": 900},
-            "busy.test": {"outcome": "challenge", "hits": 500, "title": "\x1b]0;x\x07\x1b[2J\nhello"},
-            "tumblr.com": {"outcome": "unsure", "hits": 400},
-            "new.test": {"outcome": "gambling", "hits": 20, "body": "Spin \x1b[31m\u202ethe wheel"},
-        }
-    )
-
-
-def test_review_asks_the_most_requested_first_and_its_decisions_last(queue):
-    queue.write("block.txt", "typed.test".encode("utf-16"))
-    done = bayescrawl("review", queue, input="b\nAllow\n\n")
-    assert asked(done) == ["busy.test", "new.test", "rare.test", "old.test"]
-    assert not {"\x1b", "\x07", "\u202e"} & set(done.stdout)
-    assert asked(bayescrawl("review", queue, "--only", "unsure", input="t\ns\n")) == ["rare.test"]
-    queue.crawl({"new.test": "gambling", "busy.test": "news"})
-    assert queue.listed() == ["busy.test", "old.test", "typed.test"]
-    assert asked(bayescrawl("review", queue, input="s\ns\n")) == ["rare.test", "old.test"]
-
-
-def test_a_wrong_piped_answer_stops_the_review_and_keeps_what_was_decided(queue):
-    assert "'maybe' is not an answer" in bayescrawl("review", queue, input="b\nmaybe\na\n", status=2).stderr
-    assert queue.listed() == ["busy.test", "new.test", "old.test"]
-
-
-def test_review_in_a_terminal_asks_again_and_saves_before_it_is_killed(queue):
-    keyboard, terminal = os.openpty()
-    with subprocess.Popen([*BAYESCRAWL, "review", queue], stdin=terminal, stderr=subprocess.PIPE, text=True) as review:
-        os.write(keyboard, b"maybe\nb gamble\nb\n")
-        said = [review.stderr.readline() for _ in range(3)]
-        review.kill()
-    os.close(keyboard)
-    os.close(terminal)
-    assert ["not an answer" in said[0], "nearest is" in said[1], "Saved" in said[2]] == [True] * 3
-    assert "busy.test" in queue.listed()
-
-
-def test_decisions_are_feedback(queue):
-    bayescrawl("review", queue, input="b\na\nb adult\n")
-    with (queue.folder / "block.txt").open("a") as file:
-        file.write("www.paper.test\nunseen.test\n")
-    with Run(queue) as run:
-        examples = {example.source: (example.labels, example.content.body[:4]) for example in feedback(run)}
-    assert examples == {
-        "new.test": (("not:gambling",), "Spin"),
-        "rare.test": (("adult",), "Some"),
-        "paper.test": (("gambling",), "Some"),
-    }

@@ -1,3 +1,4 @@
+import shlex
 import sqlite3
 from contextlib import closing
 
@@ -6,6 +7,7 @@ import pytest
 from classifier.state import State
 from crawler.publish.why import explain
 from crawler.standing.run import Run
+from tests.publish.runs import Scripted
 from tests.support import bayescrawl
 
 
@@ -97,3 +99,90 @@ def test_every_state_can_be_explained(run):
 @pytest.mark.parametrize(("site", "message"), [("never.test", "never checked"), ("a b", "not a site")])
 def test_an_unknown_site_is_an_error(published, site, message):
     assert message in bayescrawl("why", published, site, status=2).stderr
+
+
+def said(run, site):
+    with Run(run) as opened:
+        return "\n".join(explain(opened, site))
+
+
+PLAINLY_ADULT = (0.991, 0.004, 0.005)
+ELSEWHERE = {"offsite": 2, "redirects": "https://a.test/", "url": "https://far.test/"}
+
+
+@pytest.mark.parametrize(
+    ("visits", "phrases"),
+    [
+        ([{"outcome": PLAINLY_ADULT, "state": "gated", "words": 20}], ["belongs on the adult", "in so few words"]),
+        ([{"outcome": (0.9, 0.05, 0.05), "state": "thin", "words": 3}], ["a suspect", "that so few words need"]),
+        ([{"outcome": (0.0, 0.6, 0.4), "name_label": "gambling"}], ["belongs on", "its name points the same way"]),
+        ([{"outcome": "challenge", "name_label": "adult"}], ["is not on", "a suspect", "until a person decides"]),
+        (["gambling", "unavailable"], ["belongs on", "only a notice", "That changes nothing"]),
+        (["unavailable"], ["is not on", "only a notice", "does not show that the site is harmless"]),
+        (["gambling", "news"], ["belongs on", "a full page that reads as news", "first of the two checks"]),
+        (["gambling", {"outcome": "news", "words": 60}], ["a short page", "only when it shows a full page"]),
+        (["gambling", {"outcome": "news"} | ELSEWHERE], ["redirected to far.test", "page of its own"]),
+        ([{"outcome": "gambling"} | ELSEWHERE], ["judged by the page that it leads to, on far.test"]),
+        ([{"outcome": "challenge"} | ELSEWHERE], ["it redirected to far.test, where it showed only a check"]),
+        ([{"outcome": "gambling", "archived": 1}], ["in an archive of", "rests on an archived copy"]),
+        ([{"outcome": "gambling", "archived": 1}, "news"], ["is not on", "only an archive of"]),
+    ],
+)
+def test_each_kind_of_decision_has_its_sentence(run, visits, phrases):
+    for visit in visits:
+        run.crawl({"a.test": visit})
+    paragraph = opening(run, "a.test")
+    assert [phrase for phrase in phrases if phrase not in paragraph] == [], paragraph
+
+
+@pytest.mark.parametrize("labels", ["adult", "gambling", "news"])
+@pytest.mark.parametrize("words", [0, 1, 20])
+@pytest.mark.parametrize("state", ["gated", "thin", "parked", "filtered"])
+def test_a_high_score_is_never_shown_under_a_claim_that_there_is_none(run, labels, words, state):
+    run.crawl({"a.test": {"outcome": PLAINLY_ADULT, "state": state, "words": words}}).listed(labels)
+    assert "no check has given a confident verdict" not in (shown := said(run, "a.test"))
+    assert ("Scores" in shown) == (state != "filtered")
+
+
+def test_the_bar_that_is_shown_is_the_one_that_few_words_need(run):
+    run.crawl({"a.test": {"outcome": (0.9, 0.05, 0.05), "state": "thin", "words": 3}})
+    assert "adult 90% (needs 96.2%)" in said(run, "a.test")
+
+
+@pytest.mark.parametrize(
+    ("origin", "phrase"),
+    [
+        ("api.a.test", "its subdomain api.a.test was in a log"),
+        ("b.test", "b.test was in a log and redirects to it"),
+        ("https://b.test/links", "https://b.test/links links to it"),
+    ],
+)
+def test_it_says_what_led_to_a_site_that_no_input_had(run, origin, phrase):
+    with closing(sqlite3.connect(run.crawl({"a.test": "gambling"}).folder / "run.sqlite")) as db, db:
+        db.execute("UPDATE targets SET origin = ?", [origin])
+    assert phrase in opening(run, "a.test")
+
+
+def test_a_suspect_on_a_list_that_takes_suspects_and_on_one_that_does_not(run):
+    run.crawl({"a.test": {"outcome": "challenge", "name_label": "gambling"}, "paper.test": "news"})
+    run.listed(suspects=True)
+    assert "has been on the gambling blocklist" in (paragraph := opening(run, "a.test"))
+    assert "this list takes suspects too" in paragraph
+    run.listed()
+    assert "only a suspect" in run.last.changes[0].reason
+    assert "is not on the gambling blocklist, but it is a suspect" in opening(run, "a.test")
+
+
+def test_the_command_that_it_suggests_works(tmp_path):
+    run = Scripted(tmp_path / "my run")
+    run.crawl({"casino.test": "gambling", "paper.test": "news"}).listed()
+    for site in ("https://www.casino.test/x", "paper.test"):
+        bayescrawl(*shlex.split(said(run, site).rpartition("it: bayescrawl ")[2]))
+    assert run.listed() == ["paper.test"]
+
+
+def test_it_tells_of_the_file_as_it_is_now(run, tmp_path):
+    run.crawl({"casino.test": "gambling", "paper.test": "news"}).listed()
+    (tmp_path / "list.domains").write_text("paper.test\n")
+    assert "on no published list at present" in opening(run, "casino.test")
+    assert "somebody put it in the file. It will be unblocked" in opening(run, "paper.test")

@@ -1,115 +1,100 @@
-"""A run's rows, packed so that a browser can search a million of them.
+"""The rows of the report's two tables, and the counts that come from the same pass."""
 
-Each chunk is three gzipped parts in base64, which no text from a page can break out of: fixed-width numbers to
-filter and sort by, the names and titles to search, and the details, unpacked only for the rows on screen.
-"""
-
-import base64
 import struct
+import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice
-
-import msgspec
-from isal import igzip
+from collections.abc import Iterator, Mapping, Sequence
 
 from classifier.state import State
-from crawler.standing.entries import sites_named
-from crawler.standing.evidence import DAY, JUDGED, UNSURE, Cause, labels_of, outcome
-from crawler.standing.run import Run
-from crawler.standing.standings import SiteStanding, Standings
-from crawler.store.layout import unpack_scores
-from crawler.store.publications import Policy
-from crawler.store.records import Visit
-from crawler.terminal import printable
+from crawler.publish.in_use import ListInUse
+from crawler.publish.report.packing import PackedRow, line
+from crawler.publish.report.standings import StandingColumn
+from crawler.standing.evidence import DAY, JUDGED, UNSURE, labels_of, outcome
+from crawler.store.reader import Reader
 
-CHUNK = 20_000
 BINS = 20
-STANDINGS = ("", "listed", "allowed", "protected", "cleared", "expired")
-_STANDING = {Cause.ALLOWED: 2, Cause.PROTECTED: 3, Cause.CLEARED: 4, Cause.EXPIRED: 5}
-_LISTED = 1
-_NUMBERS = struct.Struct("<BBHII")  # state, standing, confidence in thousandths, label set, hits or rank
+CHANGE_DAYS = 30
+UNJUDGED, NOT_CHECKED = "unjudged", "not checked"
+STATES = (*(state.value for state in State), NOT_CHECKED)
+VERDICTS = (JUDGED, UNSURE, UNJUDGED, NOT_CHECKED)
+# State, verdict, standing, whether a suspect, confidence in thousandths, set of labels, and hits or rank.
+_SITE = struct.Struct("<BBB?HII")
+_CHANGE = struct.Struct("<??")  # whether it is an addition, and of the last publication
 _NO_CONFIDENCE = 0xFFFF
 
 
-class PackedRows:
-    """Its counts are complete once `chunks` is exhausted."""
+class SiteRows:
+    """Each site of a run, then each name that is only on a list or in a decision. Count after iterating."""
 
-    def __init__(self, run: Run, policies: Sequence[Policy]) -> None:
-        self.run = run
-        self.policies = policies
-        self.state_names = [state.value for state in State]
-        self.states: Counter[str] = Counter()
+    def __init__(self, store: Reader, lists: Sequence[ListInUse], queue: Mapping[int, str]) -> None:
+        self._store = store
+        self._column = StandingColumn(lists)
+        self.has_hits = store.has_hits()
+        self.total = 0
         self.label_sets: dict[tuple[str, ...], int] = {(): 0}
-        self.label_counts = [0]
-        self.histogram: Counter[tuple[int, bool]] = Counter()  # by bin, and whether the site has a label
-        self.unsure = self.listed = 0
-        self.problems: list[str] = []
+        self.kinds: Counter[tuple[str, str, tuple[str, ...], int]] = Counter()  # state, verdict, labels and bin
+        self.standings: Counter[int] = Counter()
+        self.suspects = 0
+        self.row_of = dict.fromkeys(queue, 0)  # by target, in the order of the queue
         self.first_rows: list[tuple[str, str, str]] = []  # for a reader that runs no scripts
-        self.has_hits = run.store.has_hits()
-        self._standing_of: dict[int, int] = {}  # by target, a place in `_standings`
-        self._standings: list[tuple[int, str]] = [(0, "")]
-        self._find_standings()
 
-    def chunks(self) -> Iterator[str]:
-        visits = self.run.store.latest()
-        while rows := list(islice(visits, CHUNK)):
-            parts = (base64.b64encode(igzip.compress(part, 2)).decode() for part in self._pack(rows))
-            yield " ".join(parts) + "\n"
+    def __iter__(self) -> Iterator[PackedRow]:
+        yield from self._sites()
+        for name, (standing, because, _) in self._column.others():
+            self.total += 1
+            self.standings[standing] += 1
+            numbers = _SITE.pack(len(STATES) - 1, len(VERDICTS) - 1, standing, False, _NO_CONFIDENCE, 0, 0)
+            yield numbers, line(name), (because,)
 
-    def _pack(self, visits: Sequence[Visit]) -> tuple[bytes, bytes, bytes]:
-        state_number = {name: n for n, name in enumerate(self.state_names)}
-        numbers, texts, details = [], [], []
-        for visit in visits:
-            result, names = outcome(visit, self.run.card), labels_of(visit, self.run.card)
-            labels, thousandths = 0, _NO_CONFIDENCE
-            if result in (JUDGED, UNSURE) and visit.scores:
-                thousandths = min(int(max(unpack_scores(visit.scores)) * 1000), 999)
-                labels = self._count(result, tuple(names), thousandths)
-            self.states[visit.state] += 1
-            standing, because = self._standings[self._standing_of.get(visit.target, 0)]
-            self.listed += standing == _LISTED
-            demand = min(max((visit.hits if self.has_hits else visit.rank) or 0, 0), 2**32 - 1)
-            numbers.append(_NUMBERS.pack(state_number[visit.state], standing, thousandths, labels, demand))
-            texts.append(f"{_one_line(visit.site)}\t{_one_line((visit.title or '')[:90])}\n")
-            words = msgspec.json.decode(visit.evidence)[:5] if visit.evidence else ()
-            offsite = (visit.url or "")[:200] if visit.offsite else None
-            details.append((int(visit.time / DAY), visit.reason, words, offsite, visit.self_label, because))
-            if len(self.first_rows) < 100:
-                self.first_rows.append((visit.site, visit.state, names[0] if names else ""))
-        return b"".join(numbers), "".join(texts).encode(), msgspec.json.Encoder().encode_lines(details)
-
-    def _count(self, result: str, names: tuple[str, ...], thousandths: int) -> int:
-        """Count a scored site, and return the number of its set of labels."""
-        number = self.label_sets.setdefault(names, len(self.label_sets))
-        if number == len(self.label_counts):
-            self.label_counts.append(0)
-        self.label_counts[number] += 1
-        self.unsure += result == "unsure"
-        self.histogram[thousandths * BINS // 1000, result == "judged"] += 1
-        return number
-
-    def _find_standings(self) -> None:
-        places = {self._standings[0]: 0}
-        for policy in self.policies:
-            standings = Standings(self.run.store, policy)
-            self.problems += [problem for problem in standings.overrides.problems if problem not in self.problems]
-            for _, history, answer, _ in _decided(standings):
-                kind = _LISTED if answer.listed else _STANDING.get(answer.cause)
-                if not kind:
-                    continue
-                if (place := places.setdefault((kind, answer.reason), len(places))) == len(self._standings):
-                    self._standings.append((kind, answer.reason))
-                for visit in history:
-                    if self._standings[self._standing_of.get(visit.target, 0)][0] != _LISTED:
-                        self._standing_of[visit.target] = place
+    def _sites(self) -> Iterator[PackedRow]:
+        card, sets = self._store.card, self.label_sets
+        state_number = {name: n for n, name in enumerate(STATES)}
+        for row, visit in enumerate(self._store.latest_in_brief()):
+            labels = tuple(labels_of(visit, card))
+            verdict = JUDGED if labels else outcome(visit, card)
+            if verdict in (JUDGED, UNSURE):
+                thousandths = min(int(visit.confidence * 1000), 999)
+            else:
+                verdict, thousandths = UNJUDGED, _NO_CONFIDENCE
+            self.kinds[visit.state, verdict, labels, thousandths * BINS // 1000] += 1
+            standing, because, is_suspect = self._column.of(visit.target, visit.site)
+            if because:
+                self.standings[standing] += 1
+                self.suspects += is_suspect
+            if visit.target in self.row_of:
+                self.row_of[visit.target] = row
+            if row < 100:
+                self.first_rows.append((visit.site, visit.state, ", ".join(labels)))
+            demand = (visit.hits if self.has_hits else visit.rank) or 0
+            numbers = _SITE.pack(
+                state_number[visit.state], VERDICTS.index(verdict), standing, is_suspect, thousandths,
+                sets.setdefault(labels, len(sets)), demand if 0 <= demand < 2**32 else 0,
+            )  # fmt: skip
+            details = (
+                because,
+                int(visit.time / DAY),
+                visit.reason,
+                visit.evidence,
+                visit.best,
+                visit.moved_to,
+                visit.self_label,
+            )
+            yield numbers, line(visit.site, visit.title or ""), details
+        self.total = self.kinds.total()
 
 
-def _decided(standings: Standings) -> Iterator[SiteStanding]:
-    yield from standings.ever_labelled()
-    for override in standings.overrides:
-        yield from map(standings.of, sites_named(standings.store, override.name))
+class ChangeRows:
+    """Every change of each list's last publication, and of those in the last few weeks."""
 
+    def __init__(self, lists: Sequence[ListInUse]) -> None:
+        self._lists = lists
+        self.total = 0
 
-def _one_line(text: str) -> str:
-    return text if text.isprintable() else printable(text)
+    def __iter__(self) -> Iterator[PackedRow]:
+        for number, each in enumerate(self._lists):
+            if each.published:
+                since = time.time() - CHANGE_DAYS * DAY
+                for change, publication, when in each.history.changes_since(each.published, since):
+                    self.total += 1
+                    numbers = _CHANGE.pack(change.listed, publication == each.published.publication)
+                    yield numbers, line(change.name), (change.reason, int(when / DAY), number)
