@@ -11,7 +11,7 @@ from contextlib import suppress
 from crawler.net.dns_wire import Answer, Status, query, read_answer
 from crawler.net.pacing import Pacer
 
-PROMPT = 0.25  # a repeated query that is answered so soon was not slow the first time, but dropped
+PROMPT = 0.25  # if a repeated query is answered so soon, and before the first, then the first was dropped
 WINDOW = 3  # seconds over which drops are counted
 DROPS, DROP_SHARE = 4, 0.2  # fewer are put down to the network
 SLOWEST = 2  # queries a second
@@ -58,7 +58,7 @@ class Lookup:
 
     def __init__(self, asked: bytes) -> None:
         self.asked = asked
-        self.sent: dict[NameServer, tuple[int, float, float | None]] = {}  # the id, when, and when before that
+        self.sent: dict[NameServer, dict[int, float]] = {}  # when, by the id of each query
         self.answers: dict[NameServer, Answer] = {}
         self._waiter: asyncio.Future[None] | None = None
 
@@ -109,10 +109,10 @@ class NameServer:
             self.queued -= 1
 
     def send(self, lookup: Lookup) -> None:
-        number, before, _ = lookup.sent.get(self) or (None, None, None)
-        while number is None or self._pending.setdefault(number, lookup) is not lookup:
-            number = secrets.randbits(16)
-        lookup.sent[self] = number, time.monotonic(), before
+        while (number := secrets.randbits(16)) in self._pending:
+            pass
+        self._pending[number] = lookup
+        lookup.sent.setdefault(self, {})[number] = time.monotonic()
         try:
             (self._socket or self._connect()).send(query(number, lookup.asked, self.edns))
         except BlockingIOError:
@@ -121,7 +121,8 @@ class NameServer:
             self._fail_all()
 
     def forget(self, lookup: Lookup) -> None:
-        self._pending.pop(lookup.sent.pop(self)[0])
+        for number in lookup.sent.pop(self):
+            del self._pending[number]
 
     async def ask_over_tcp(self, asked: bytes) -> Answer:
         message = query(secrets.randbits(16), asked, self.edns)
@@ -162,10 +163,11 @@ class NameServer:
                 return
             except OSError:
                 return self._fail_all()
-            lookup = self._pending.get(int.from_bytes(message[:2]))
+            lookup = self._pending.get(number := int.from_bytes(message[:2]))
             if lookup and self not in lookup.answers and (answer := read_answer(message, lookup.asked)):
-                _, sent, before = lookup.sent[self]
-                self.limiter.note_answer(before if time.monotonic() - sent < PROMPT else None)
+                sent = lookup.sent[self]
+                earlier = max((moment for moment in sent.values() if moment < sent[number]), default=None)
+                self.limiter.note_answer(earlier if time.monotonic() - sent[number] < PROMPT else None)
                 lookup.settle(self, answer)
 
     def _fail_all(self) -> None:

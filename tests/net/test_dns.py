@@ -197,6 +197,18 @@ async def test_workers_together_leave_room_at_a_resolver_that_drops_queries_past
         worker.close()
 
 
+async def test_a_resolver_that_stalls_and_then_answers_everything_slows_nothing(serve):
+    def respond(asked):
+        held.append(found(asked))
+        return held if len(held) >= 40 else []  # each name has been asked twice
+
+    held = []
+    resolver = Resolver([await serve(respond)])
+    assert all(await asyncio.gather(*(resolver.lookup(f"site-{n}.test") for n in range(20))))
+    assert resolver._stub._servers[0].limiter.rate is None
+    resolver.close()
+
+
 def test_a_few_lost_queries_slow_nothing():
     limiter = nameserver.DropLimiter()
     for n in range(2000):
