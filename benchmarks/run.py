@@ -20,6 +20,7 @@ SECTIONS = {
     "lopsided": "webs.lopsided",
     "memory": "webs.memory",
     "hostile": "webs.hostile",
+    "watch": "watch.main",
     "learning": "learning.main",
     "commands": "commands.main",
     "archives": "commands.archives",

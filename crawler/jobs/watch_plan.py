@@ -53,7 +53,7 @@ class WatchPlan(AuditPlan):
         self._follower: LogFollower | None = None
         self._has_caught_up = self._has_met_filter = False
         self._next_read = self._next_sweep = self._next_search = 0.0
-        self._sweep_step = self._unanswered = 0
+        self._unanswered = 0
         # Between the coordinator's thread and the publisher's.
         self.news: deque[News] = deque()
         self.published = 0  # the list has taken in the visits up to this one
@@ -120,11 +120,9 @@ class WatchPlan(AuditPlan):
         targets, period = self._targets, min(self._targets.age / 2, DAY)
         pause = max(period / SWEEP_STEPS, 1)
         self._next_sweep = time.monotonic() + pause
-        start = self._writer.recall("sweep", 0)
-        if not (start and self._sweep_step):
-            self._sweep_step = math.ceil(await targets.count() * pause / max(period, pause))
-        ids = await targets.next_ids(start, self._sweep_step)
-        await self._writer.remember("sweep", ids.stop if await targets.next_ids(ids.stop, 1) and ids else 0)
+        count = math.ceil(await targets.count() * pause / max(period, pause))
+        ids = await targets.next_ids(self._writer.recall("sweep", 0), count)
+        await self._writer.remember("sweep", ids.stop if ids and await targets.next_ids(ids.stop, 1) else 0)
         return await targets.requeue_stale(targets.age, pageless_too=False, ids=ids)
 
     async def _tell_news(self) -> None:

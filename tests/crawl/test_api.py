@@ -1,13 +1,19 @@
 import asyncio
 import itertools
+import os
 import sqlite3
 import subprocess
 import sys
+import threading
+import time
 
 import pytest
 
 import crawler
-from tests.web import CASINO, page
+from crawler.engine import coordinator, feeder
+from crawler.store.connections import claimed
+from tests.support import exported
+from tests.web import CASINO, SERVFAIL, page, silence
 
 
 @pytest.fixture
@@ -49,15 +55,89 @@ async def test_inside_a_running_loop(web, sites, tmp_path):
         assert len(run) == len(sites)
 
 
-def test_a_script_needs_no_main_guard_and_may_leave_a_crawl_unfinished(web, sites, tmp_path):
-    (tmp_path / "script.py").write_text(f"""import crawler
-print("started")
-print(len(list(crawler.audit({sites}, workers=2, **{web.settings}))))
-rows = iter(crawler.audit({sites}, **{web.settings}))
-next(rows)
-""")
-    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, timeout=120)
-    assert (done.stdout, done.stderr, done.returncode) == ("started\n5\n", "", 0)
+def run_script(folder, script, **popen):
+    (folder / "script.py").write_text(f"import crawler, sys\n{script}")
+    done = subprocess.run([sys.executable, folder / "script.py"], capture_output=True, text=True, timeout=100, **popen)
+    assert (done.stderr, done.returncode) == ("", 0)
+    return done.stdout
+
+
+def test_a_script_needs_no_main_guard(web, sites, tmp_path):
+    script = f"print('started'); print(len(list(crawler.audit({sites}, workers=2, **{web.settings}))))"
+    assert run_script(tmp_path, script) == "started\n5\n"
+
+
+def test_a_script_may_exit_while_a_site_hangs_and_its_input_waits(web, sites, tmp_path):
+    source, sink = os.pipe()
+    os.write(sink, f"{sites[0]}\n{web.add('hangs.test', silence)}\n".encode())
+    sites_from_pipe = "(line.decode() for line in sys.stdin.buffer)"
+    script = f"rows = iter(crawler.audit({sites_from_pipe}, 'run', **{web.settings | {'timeout': 500}}))\n"
+    assert run_script(tmp_path, f"{script}print(next(rows).site)", stdin=source, cwd=tmp_path) == f"{sites[0]}\n"
+    os.close(source), os.close(sink)
+    with claimed(tmp_path / "run"), crawler.Run(tmp_path / "run") as run:
+        assert len(run) == 1
+
+
+def waiting_source(sites, has_row):
+    for site in sites:
+        yield site
+        assert has_row.acquire(timeout=60)
+
+
+def test_a_row_comes_while_the_source_waits_for_it(web, sites):
+    has_row, rows = threading.Semaphore(0), []
+    web.names["silent.test"] = SERVFAIL
+    for row in crawler.audit(waiting_source([*sites, "silent.test"], has_row), **web.settings):
+        rows.append(row.site)
+        has_row.release()
+    assert rows == [*sites, "silent.test"]
+
+
+async def test_a_source_that_waits_does_not_stop_the_callers_loop(web, sites):
+    has_row, rows = threading.Semaphore(0), []
+    async for row in crawler.audit(waiting_source(sites, has_row), **web.settings):
+        rows.append(row.site)
+        has_row.release()
+    assert rows == sites
+
+
+def test_a_source_may_use_the_callers_sqlite_connection_late_or_open_its_own(web):
+    class Names:
+        db = None
+
+        def __iter__(self):
+            yield "first.test"
+            yield from (name for (name,) in (self.db or sqlite3.connect("")).execute("SELECT 'second.test'"))
+
+    for db in (None, sqlite3.connect("")):
+        names = Names()
+        names.db = db
+        assert len(list(crawler.audit(names, **web.settings))) == 2
+
+
+def test_a_caller_that_takes_no_rows_holds_back_the_crawl_and_the_source(web, monkeypatch):
+    monkeypatch.setattr(coordinator, "BACKLOG", 20)
+    monkeypatch.setattr(coordinator, "LOOKAHEAD", 2000)
+    monkeypatch.setattr(feeder, "INLET", 500)
+    numbers = itertools.count()
+    with crawler.audit((f"dead-{n}.test" for n in numbers), concurrency=8, workers=1, **web.settings) as crawl:
+        rows, seen = iter(crawl), []
+        next(rows)
+        while len(seen) < 10 or seen[-1] != seen[-10] or len(crawl.progress.finished) <= 20:
+            seen.append((crawl.progress.states.total(), crawl.progress.listed))
+            assert seen[-1][0] < 1500
+            assert seen[-1][1] < 50_000
+            time.sleep(0.1)
+        assert len(list(itertools.islice(rows, seen[-1][0] + 50))) == seen[-1][0] + 50
+
+
+def test_another_command_may_read_a_run_whose_rows_are_being_streamed(web, sites, tmp_path):
+    has_row, rows = threading.Semaphore(0), []
+    for row in crawler.audit(waiting_source(sites[:3], has_row), tmp_path / "run", **web.settings):
+        rows.append(row.site)
+        assert list(exported(tmp_path / "run")) == rows
+        has_row.release()
+    assert rows == sites[:3]
 
 
 def test_an_error_in_the_source_reaches_the_caller(web, sites):

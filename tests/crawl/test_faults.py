@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 import crawler
-from tests.support import BAYESCRAWL, bayescrawl, exported
-from tests.web import CASINO, SERVFAIL, page, silence
+from tests.support import BAYESCRAWL, bayescrawl, exported, program
+from tests.web import CASINO, SERVFAIL, page, redirect, silence
 
 SITES = 80
 
@@ -26,7 +26,8 @@ def sites(web):
 
 
 def start(web, sites, *options, **popen):
-    command = [*BAYESCRAWL, "audit", web.list_file(sites), "--run", web.folder / "run", *web.options, *options]
+    source = "-" if sites is None else web.list_file(sites)
+    command = [*BAYESCRAWL, "audit", source, "--run", web.folder / "run", *web.options, *options]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, **popen)
 
 
@@ -112,6 +113,56 @@ def test_a_page_that_kills_or_stalls_its_worker_every_time_costs_only_itself(web
     assert rows["poison.test"]["state"] == "too_complex"
     # It may as well have been the machine that was short of memory.
     assert_all_right(web, [web.add("poison.test", page(CASINO)), *sites[:12]])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kills", [1, 2])
+def test_good_sites_finish_after_a_worker_is_killed_with_many_hanging(web, kills):
+    hung = [web.add(f"hangs-{n}.test", {"/robots.txt": silence}) for n in range(400)]
+    crawl = start(web, None, "--timeout", "500", "--workers", "1", stdin=subprocess.PIPE)
+    try:
+        print(*hung, sep="\n", file=crawl.stdin, flush=True)
+        for round_ in range(1, kills + 1):
+            wait_until(lambda round_=round_: len(web.requests) >= round_ * len(hung))
+            kill_workers(crawl)
+        good = [web.add(f"good-{n}.test") for n in range(50)]
+        print(*good, sep="\n", file=crawl.stdin)
+        crawl.stdin.close()
+        wait_until(lambda: sorted(saved(web)) == sorted(good))
+        wait_until(lambda: len(web.requests) >= (kills + 1) * len(hung) + 2 * len(good))  # and none is dropped
+    finally:
+        crawl.kill()
+        crawl.wait()
+
+
+def stepped_clock(file):
+    """An environment in which the date, and not the monotonic clock, is off by what a file says."""
+    library = subprocess.check_output([program("faketime"), "-m", "now", "printenv", "LD_PRELOAD"], text=True).strip()
+    faked = {"FAKETIME_TIMESTAMP_FILE": str(file), "FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
+    return os.environ | faked | {"LD_PRELOAD": library}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("step", ["-1h", "+400d"])
+def test_a_stepped_clock_freezes_nothing(web, step):
+    def step_now(request, stream):
+        (web.folder / "new").write_text(step)
+        (web.folder / "new").rename(web.folder / "clock")
+        return page(CASINO)
+
+    (web.folder / "clock").write_text("+0")
+    # On one address, most are put off until later. Each then pauses again, for the host that it redirects to.
+    sites = [web.add(f"site-{n}.test", redirect(f"http://moved-{n}.test/")) for n in range(60)]
+    for n, site in enumerate(sites):
+        web.names[site] = "127.64.0.9"
+        web.add(f"moved-{n}.test", step_now)
+    assert "scored 60" in finish(start(web, sites, env=stepped_clock(web.folder / "clock")))
+    years = {row["fetched_at"][:4] for row in exported(web.folder / "run").values()}
+    assert step == "-1h" or max(years) > time.strftime("%Y")
+
+    before = homes(web)
+    web.audit(sites[-3:], None, "--refresh", "7d")  # a visit dated in the future is stale
+    assert (homes(web) != before) == (step == "+400d")
 
 
 def test_a_suspended_worker_blames_no_site_for_the_timeouts(web, sites):

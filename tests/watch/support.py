@@ -113,7 +113,8 @@ def dnsmasq(folder, web, log, listed):
     """It reads its configuration only when it starts, so a reload is a restart."""
     port, pid = filters.free_port(), folder / "dnsmasq.pid"
     start = f"""{program("dnsmasq")} --conf-file={listed} --port={port} --listen-address=127.0.0.1 --bind-interfaces \
-        --no-resolv --no-hosts --server={web.dns.replace(":", "#")} --log-queries --log-facility={log} --pid-file={pid}"""
+        --no-resolv --no-hosts --pid-file={pid} \
+        --server={web.dns.replace(":", "#")} --log-queries --log-facility={log}"""
     subprocess.run(start, shell=True, check=True)
     try:
         yield Resolver(port, f"kill $(cat {pid}); until {start}; do sleep 0.1; done", f"kill -USR2 $(cat {pid})")
