@@ -43,14 +43,19 @@ def decompressed(packing: str, chunks: Iterator[bytes]) -> io.BufferedIOBase:
     return lzma.LZMAFile(stream) if packing == "xz" else bz2.BZ2File(stream)
 
 
-def _zstd_frames(stream: "io.BufferedReader[ChunkStream]") -> Iterator[bytes]:
-    """Frame by frame, because the library's own reader takes a cut frame for the end."""
+def zstd_decompressor(stream: IO[bytes]) -> tuple[Any, bytes]:
+    """One for a stream's frames, with the dictionary that the stream opens with, and the bytes read past that."""
     import zstandard
 
     data, dictionary = stream.read(len(ZSTD_DICTIONARY)), None
     if data == ZSTD_DICTIONARY:
         data, dictionary = b"", zstandard.ZstdCompressionDict(_dictionary(stream))
-    decompressor = zstandard.ZstdDecompressor(dictionary, max_window_size=1 << 31)
+    return zstandard.ZstdDecompressor(dictionary, max_window_size=1 << 31), data
+
+
+def _zstd_frames(stream: "io.BufferedReader[ChunkStream]") -> Iterator[bytes]:
+    """Frame by frame, because the library's own reader takes a cut frame for the end."""
+    decompressor, data = zstd_decompressor(stream)
     more = iter(partial(stream.read1, _STEP), b"")
     while data := data or next(more, b""):
         frame = decompressor.decompressobj()

@@ -168,11 +168,11 @@ PACKERS = {"gzip": gzip.compress, "br": brotli.compress, "zstd": zstandard.compr
 
 @pytest.mark.parametrize("encoding", PACKERS)
 def test_warc_bodies_are_unpacked_up_to_the_cap(tmp_path, encoding):
-    body = PACKERS[encoding](PAGE + b" " * (8 << 20))
+    body = PACKERS[encoding](PAGE + b" " * (20 << 20))
     write(tmp_path, {"crawl": gzip.compress(warc(("200 OK", {"Content-Encoding": encoding}, body)))})
     (example,) = read_corpus(tmp_path / "crawl", labelled=False)
     assert (example.source, page_of(example).document.body) == ("http://a.test/", BOATS)
-    assert len(example.content.body) < 5 << 20
+    assert len(example.content.body) == 16 << 20
 
 
 def test_an_archive_is_known_by_its_name_or_its_bytes(tmp_path):
