@@ -19,9 +19,9 @@ TEXT = f"<p>{GARDEN}</p>".encode() * 50
 RULES = b"User-agent: *\nDisallow: /private\n"
 
 
-def endless(hung_up=None):
+def endless(hung_up=None, start=b""):
     async def answer(request, stream):
-        stream.write(HEAD)
+        stream.write(HEAD + start)
         try:
             while not stream.is_closing():
                 stream.write(TEXT)
@@ -64,13 +64,15 @@ async def test_endless_pages_take_turns_within_the_budget(web, go, connect, monk
         memory.MemoryBudget.release(budget, reader, held)
 
     monkeypatch.setattr(memory, "READERS_PAST_BUDGET", 1)
-    network, peaks = connect(), []
+    network, peaks = connect(keep_raw=True), []
     budget = network.memory
     budget.limit, budget.release = 1 << 20, release
-    urls = [web.direct(f"endless-{n}.test", endless(), "trusted" if n % 2 else None) for n in range(10)]
+    urls = [
+        web.direct(f"endless-{n}.test", endless(start=TEXT + b"<!--"), "trusted" if n % 2 else None) for n in range(10)
+    ]
     landings = await asyncio.gather(*(go(url, network) for url in urls))
     assert {(landing.page.state, landing.reply.cut) for landing in landings} == {("scored", Cut.ABANDONED)}
-    assert 1 << 20 < max(peaks) < 5 << 20
+    assert 1 << 20 < max(peaks) < 7 << 20  # the budget, and one body of 4 MiB
     assert budget.held == budget.kept == 0
 
 
