@@ -12,7 +12,7 @@ SCALE_DOUBT, PART_DOUBT, BIAS_DOUBT = 0.2, 0.35, 0.8  # standard deviations of t
 
 
 class Evidence(NamedTuple):
-    scores: Array  # by page, label and part; each part has about unit size
+    scores: Array  # by page, label and part; each part has about unit size. Single precision: it can be large.
     shares: Array  # by page and label
     weights: Array  # how many pages each stands for
 
@@ -23,7 +23,7 @@ class Evidence(NamedTuple):
 def logits(scores: Array, blend: Array) -> Array:
     """A blend is a factor for each part, then a bias for each label."""
     pages, labels, parts = scores.shape
-    return np.asarray((scores.reshape(-1, parts) @ blend[:parts]).reshape(pages, labels) + blend[parts:])
+    return np.asarray((scores.reshape(-1, parts) @ blend[:parts].astype(scores.dtype)).reshape(pages, labels) + blend[parts:])
 
 
 class Prior:
@@ -61,8 +61,8 @@ def _slopes(evidence: Evidence, blend: Array) -> tuple[Array, Array]:
     scores, weights = evidence.scores, evidence.weights[:, None]
     flat = scores.reshape(-1, scores.shape[2])
     chances = softmax(logits(scores, blend))
-    weighted, errors = weights * chances, weights * (chances - evidence.shares)
-    means = np.hstack([np.einsum("pl,plk->pk", chances, scores), chances])
+    weighted, errors = (weights * np.stack([chances, chances - evidence.shares])).astype(scores.dtype)
+    means = np.hstack([np.einsum("pl,plk->pk", chances.astype(scores.dtype), scores), chances])
     mixed = np.einsum("pl,plk->kl", weighted, scores)
     squares = np.block([[flat.T @ (flat * weighted.reshape(-1, 1)), mixed], [mixed.T, np.diag(weighted.sum(axis=0))]])
     return np.concatenate([errors.ravel() @ flat, errors.sum(axis=0)]), squares - means.T @ (weights * means)

@@ -30,7 +30,7 @@ def fit(
     vectors = Vectors(counts, folds)
     pages, weights = sample(counts, vectors.folds)
     labels, every_row = vectors.targets.labels, np.arange(len(vectors.keys), dtype=np.int32)
-    scores, familiar = np.zeros((len(pages), len(labels), GROUPS, len(start))), np.zeros(len(pages))
+    scores, familiar = np.zeros((len(pages), len(labels), GROUPS, len(start)), "f4"), np.zeros(len(pages))
 
     def stacked(fold: int | None, rows: Array) -> Array:
         tables = estimates(vectors, fold, rows)
@@ -45,7 +45,7 @@ def fit(
     sizes = _sizes(scores, table, vectors)
     present = np.array([span.stop > span.start for span in vectors.spans])
     prior = blend.Prior(np.outer(EMPHASIS * present, [*start.values()]).ravel(), len(labels), len(pages))
-    parts = (scores / sizes).reshape(len(pages), len(labels), sizes.size)
+    parts = (scores / sizes.astype("f4")).reshape(len(pages), len(labels), sizes.size)
     evidence = blend.Evidence(parts, vectors.targets.shares(pages), weights / weights.mean() if len(pages) else weights)
     best = blend.fit(evidence, prior, prior.mean)
     factors = (best[: sizes.size].reshape(sizes.shape) / sizes).astype(np.float32)
