@@ -56,6 +56,7 @@ class Catalogue:
     interstitials: list[Interstitial]
     # Each wording under its only word or its longest pair of them, with its phrase's number.
     by_key: dict[Key, list[tuple[str, Interstitial, int]]]
+    title_words: frozenset[str]  # a title that gives an interstitial away has one of these
 
     def phrases(self, words: list[str]) -> dict[Interstitial, dict[int, str]]:
         """For each interstitial, which of its phrases occur, and in what wording."""
@@ -112,4 +113,6 @@ def catalogue() -> Catalogue:
         for number, pattern in enumerate(written.phrases):
             for words in _wordings(pattern):
                 by_key[_key(words)].append((f" {' '.join(words)} ", interstitial, number))
-    return Catalogue(interstitials, dict(by_key))
+    titles = [title for one in interstitials for title in one.titles | one.stock]
+    wordings = [wording for found in by_key.values() for wording, _, _ in found]
+    return Catalogue(interstitials, dict(by_key), frozenset(max(line.split(), key=len) for line in titles + wordings))

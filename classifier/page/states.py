@@ -70,6 +70,8 @@ def _links_to_searches(links: list[tuple[str, str]]) -> bool:
 
 def _interstitial(document: Document, markup: bytes, is_short: bool) -> Interstitial | None:
     known, title = catalogue(), words_of(document.title)
+    if len(document.body) > _LONGEST_UNTITLED and known.title_words.isdisjoint(title):
+        return None
     titles = {" ".join(title), *(" ".join(words_of(part)) for part in _TITLE_SEPARATOR.split(document.title))}
     in_title = known.phrases(title)
     titled = [

@@ -2,10 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
-from enum import IntFlag, auto
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -13,38 +12,28 @@ from classifier.page.words import UNSPACED
 
 _RUN_TOGETHER = f"{UNSPACED}\uac00-\ud7a3"  # Korean has spaces, but joins its endings to every word
 _MARKS = "\u0900-\u0963"  # of Devanagari, which `\w` leaves out
-_WORD = re.compile(rf"[{_RUN_TOGETHER}]+|(?:[^\W_{_RUN_TOGETHER}]|[{_MARKS}]|['-](?=[ti]\b|fi\b))+")
+_WORD = re.compile(rf"[{_RUN_TOGETHER}]+|(?:[^\W_{_RUN_TOGETHER}]++|[{_MARKS}]|'(?=t\b))+")
 _IS_RUN_TOGETHER = re.compile(f"[{_RUN_TOGETHER}]")
-_NO_WORD = re.compile(r"\S*[@/_=]\S*|[\w-]+(?:\.[\w-]+)+|[\u064b-\u0652\u0307]", re.ASCII)  # addresses, paths, marks
+_ADDRESS = re.compile(r"[@/_=]\w|\w\.\w", re.ASCII)
+_DROPPED = {ord("’"): "'", 0x307: None} | dict.fromkeys(range(0x64B, 0x653))  # the dot of "İ", and Arabic vowels
 _HIRAGANA = re.compile("[\u3040-\u309f]")
 _SHORTEST, _SHORT_ENDING, _ANY_ENDING = 4, 3, 6  # letters
-_LONGEST = 20
+_LONGEST, _LONGEST_PIECE = 20, 400
 _ALWAYS_KNOWN = "en"  # servers add English to a notice in any language
-STATUS = re.compile(r"40[0134]|410|429|451|50[0234]")
+STATUS_CODE = re.compile(r"40[0134]|410|429|451|50[0234]")
 
 
-class Cue(IntFlag):
-    PLAIN = auto()
-    FAILURE = auto()
-    BLOCK = auto()
-    NEGATION = auto()
-    NEGATED = auto()
-    AUTHORITY = auto()
-    FILTER = auto()
-    OWN = auto()
-    APOLOGY = auto()
-    DOMAIN = auto()
-    SALE = auto()
-    ADVERTS = auto()
-    ROBOT = auto()
-    STATUS = auto()  # an HTTP status, in any language
-
+# What a word may be a cue of: a bit for each list of the file, and one for an HTTP status in any language.
+_LISTS = ("plain", "failure", "block", "negation", "negated", "authority", "filter", "own", "apology", "domain", "sale",
+          "adverts", "robot")  # fmt: skip
+PLAIN, FAILURE, BLOCK, NEGATION, NEGATED, AUTHORITY, FILTER, OWN, APOLOGY, DOMAIN, SALE, ADVERTS, ROBOT, STATUS = (
+    1 << number for number in range(len(_LISTS) + 1)
+)
 
 Meanings = dict[str, int]  # for each language that has a word, its cues
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Sentence(NamedTuple):
     text: str
     length: int  # in words
     known: float  # how many of its longer words belong to notices
@@ -59,7 +48,7 @@ def _entries() -> dict[str, Meanings]:
     for language, lists in msgspec.toml.decode(path.read_bytes(), type=dict[str, dict[str, str]]).items():
         for name, words in lists.items():
             for word in words.split():
-                entries[word][language] |= Cue[name.upper()].value
+                entries[word][language] |= 1 << _LISTS.index(name)
     return dict(entries)
 
 
@@ -69,55 +58,58 @@ def _unspaced_entries() -> re.Pattern[str]:
     return re.compile(f"{'|'.join(entries)}|.")
 
 
-@lru_cache(maxsize=4096)
+class _Word(NamedTuple):
+    text: str
+    weight: float  # short words and numbers are on every page
+    meanings: Meanings
+
+
 def _meanings(word: str) -> Meanings:
     if word.isdecimal():
-        return {_ALWAYS_KNOWN: Cue.STATUS.value} if STATUS.fullmatch(word) else {}
+        return {_ALWAYS_KNOWN: STATUS} if STATUS_CODE.fullmatch(word) else {}
     shortest = max(_SHORTEST, min(_ANY_ENDING, len(word) - _SHORT_ENDING))
-    entries, found = _entries(), dict[str, int]()
-    for entry in (word, f"{word}.", *(word[:end] for end in range(shortest, min(len(word), _LONGEST)))):
-        for language, cues in entries.get(entry, {}).items():
+    stems = [word, f"{word}.", *[word[:end] for end in range(shortest, min(len(word), _LONGEST))]]
+    found: Meanings = {}
+    for meanings in filter(None, map(_entries().get, stems)):
+        for language, cues in meanings.items():
             found[language] = found.get(language, 0) | cues
     return found
 
 
-def _words(text: str) -> list[tuple[str, float]]:
-    """Each word, and how much it counts: short words and numbers are on every page."""
+@lru_cache(maxsize=4096)
+def _words(piece: str) -> list[_Word]:
+    """The words in what stands between two spaces."""
     words = []
-    for word in _WORD.findall(_NO_WORD.sub(" ", text.lower().replace("’", "'"))):
-        if word.isascii() or not _IS_RUN_TOGETHER.match(word):
-            words.append((word, float(len(word) >= _SHORTEST and not any(map(str.isdigit, word)))))
-        else:
-            per_word = 5 if "\u0e00" <= word[0] <= "\u0eff" else 2
+    for word in _WORD.findall(piece.translate(_DROPPED)) if not (piece.isascii() and _ADDRESS.search(piece)) else ():
+        if _IS_RUN_TOGETHER.match(word):
+            per_word = 5 if "\u0e00" <= word[0] <= "\u0eff" else 2  # characters: Thai spells its words out
             parts = _unspaced_entries().findall(word)
-            words += [(part, min(1, len(_HIRAGANA.sub("", part)) / per_word)) for part in parts]
+            words += [_Word(part, min(1, len(_HIRAGANA.sub("", part)) / per_word), _meanings(part)) for part in parts]
+        else:
+            words.append(_Word(word, len(word) >= _SHORTEST and not any(map(str.isdigit, word)), _meanings(word)))
     return words
 
 
 def sentences_of(texts: list[str]) -> list[Sentence]:
     """The texts, read in English and in the one other language that knows most of their words."""
-    worded = [_words(text) for text in texts]
-    votes = Counter(language for words in worded for word, _ in words for language in _meanings(word))
+    worded = [[word for piece in text.lower().split() for word in _words(piece[:_LONGEST_PIECE])] for text in texts]
+    votes = Counter([language for words in worded for word in words for language in word.meanings])
     english = votes.pop(_ALWAYS_KNOWN, 0)
     language, count = votes.most_common(1)[0] if votes else ("", 0)
     language = language if 4 * count >= english else _ALWAYS_KNOWN
     return [_sentence(text, words, language) for text, words in zip(texts, worded, strict=True)]
 
 
-def _sentence(text: str, words: list[tuple[str, float]], language: str) -> Sentence:
-    entries, cues = _entries(), {}
+def _sentence(text: str, words: list[_Word], language: str) -> Sentence:
+    entries, cues, previous = _entries(), {}, ""
     known = unknown = 0.0
-    for number, (word, weight) in enumerate(words):
-        found = _cues(_meanings(word), language)
-        pair = f"{words[number - 1][0]}_{word}"
-        if number and pair in entries and (joined := _cues(entries[pair], language)):
-            cues[pair], found = joined, found or Cue.PLAIN.value
-        if found > Cue.PLAIN.value:
+    for word, weight, meanings in words:
+        found = meanings.get(language, 0) | meanings.get(_ALWAYS_KNOWN, 0)
+        if pair := entries.get(f"{previous}_{word}"):
+            cues[f"{previous}_{word}"] = joined = pair.get(language, 0) | pair.get(_ALWAYS_KNOWN, 0)
+            found |= joined and PLAIN
+        if found > PLAIN:
             cues[word] = found
-        known, unknown = (known + weight, unknown) if found else (known, unknown + weight)
+        known, unknown, previous = known + weight * (found > 0), unknown + weight * (not found), word
     length = len(words) if text.isascii() else max(len(text.split()), round(known + unknown))
     return Sentence(text, length, known, unknown, cues)
-
-
-def _cues(meanings: Meanings, language: str) -> int:
-    return meanings.get(language, 0) | meanings.get(_ALWAYS_KNOWN, 0)
