@@ -24,7 +24,7 @@ _HREF, _TYPE, _JSON, _CDATA = map(tags.key, ["href", "type", "json", "[cdata["])
 _SHADOW_ROOT, _FOREIGN_OBJECT = tags.key("shadowrootmode"), tags.key("foreignobject")
 _UNSEEN = IN_SVG | IN_UNSEEN
 _MAX_HREF = 2048
-_MAX_XML_DECLARATION = 256
+_MAX_XML_DECLARATION = _HIDING_SCRIPT_BYTES = 256
 _ALWAYS_COPIED = 2048  # bytes of each raw element, when the room for them is nearly used up
 _ANY_SIZE = 1 << 62
 
@@ -179,6 +179,9 @@ def _tag(
             cursor.raw_key, cursor.raw_length, cursor.raw_role = key, attributes - start - 1, role
             if role & tags.COPIED and not flags & _UNSEEN:
                 _start_copy(cursor, copied, page, attributes)
+            elif role & tags.SCRIPT and cursor.offsite and cursor.text_before + size - cursor.block_end <= 1:
+                _start_copy(cursor, copied, page, attributes)  # it may hide the links that it follows
+                cursor.copy_room = min(cursor.copy_room, _HIDING_SCRIPT_BYTES)
     return size
 
 

@@ -131,12 +131,12 @@ class Cutter:
             state.blocks_before += state.blocks
         return status
 
-    def spans(self, sheets: bytearray) -> list[list[int]]:
+    def spans(self, sheets: bytes) -> list[list[int]]:
         """Where the hidden blocks and the runs of links to other sites start and end, in the text and in the links."""
         if not self._state.offsite:
             return []
         blocks = self._blocks + self._open_blocks
         address, count = ctypes.addressof(ctypes.c_char.from_buffer(blocks)), len(blocks) // _ELEMENT_BYTES
         _workspace.reserve(0)
-        found = _workspace.find_hidden(address, count, bytes(sheets), len(sheets))
+        found = _workspace.find_hidden(address, count, sheets, len(sheets))
         return _workspace.spans[:found].tolist() if found else []

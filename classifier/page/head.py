@@ -8,7 +8,6 @@ from selectolax.lexbor import LexborHTMLParser
 Metas = dict[str, list[str]]
 
 _NAMES = ("keywords", "description", "rating")
-_READ = ", ".join(["meta[http-equiv]", *(f"meta[name*={name} i]" for name in _NAMES)])
 _ADULT_RATING = re.compile(r"rta-5042-1996-1400-1577-rta|(?:^|,)\s*adult\s*(?:$|,)", re.IGNORECASE)
 _REFRESH = re.compile(r"\s*(\d{1,9}|(?=\.))[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
 _AT_ONCE = 1  # seconds
@@ -18,7 +17,7 @@ LONGEST_WAIT = 10  # on a page with nothing else to read, waiting is all that a 
 def metas_of(tree: LexborHTMLParser) -> Metas:
     """The contents of the meta tags that matter, by `name` or `http-equiv`."""
     metas: Metas = defaultdict(list)
-    for node in tree.css(_READ):
+    for node in tree.tags("meta"):
         attributes = node.attributes
         name = (attributes.get("name") or "").strip().lower()
         name = name if name in _NAMES else (attributes.get("http-equiv") or "").strip().lower()

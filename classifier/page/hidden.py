@@ -10,12 +10,16 @@ Span = tuple[int, int]
 
 _REPEATS = 3  # of a run's commonest word: link spam is made of keywords, and a list of friends is not
 _OWN_BYTES = 150  # a page that says less has nothing for a run to be unlike
+_HIDING_SCRIPT = re.compile(
+    rb"""ById\(\s*["']([\w-]+)["']\s*\)\.style\.(?:display|visibility)\s*=\s*["'](?:none|hidden)"""
+)
 _KEYWORD = re.compile(rb"[a-z\x80-\xff]{4,}")
 
 
 def visible_parts(cutter: Cutter, sheets: bytearray) -> tuple[bytes, bytes]:
     """The cut's text and links, without what does not count."""
-    spans = cutter.spans(sheets)
+    by_script = _HIDING_SCRIPT.findall(sheets) if b"ById(" in sheets else []
+    spans = cutter.spans(b"".join([b"#%s{display:none}" % name for name in by_script] + [sheets]))
     if not spans:
         return bytes(cutter.text), bytes(cutter.links)
     hidden = [(start, end) for start, end, in_links, _ in spans if in_links >= 0]

@@ -19,8 +19,8 @@ _IS_DATA = re.compile(
 _DATA_OPENING = 600  # characters, within which a script shows that it is data
 # Under these keys stand an interface's messages, code, or the words of visitors and advertisers.
 _NOT_PROSE = re.compile(
-    r"err(?:or|$)|notfound|i18n|l10n|translation|locales|^messages$|validation|placeholder|cookie|consent|class|style"
-    r"|css|agent|query$|stack|^(?:reviews?|comments?|ads?|adverts?|sponsored)$",
+    r"error|notfound|i18n|l10n|translation|locales|validation|cookie|consent|classname|css|useragent|placeholder$"
+    r"|^(?:err|messages|class|styles?|query|stack|reviews?|comments?|ads?|adverts?|sponsored)$",
     re.IGNORECASE,
 )
 _NAMING_KEY = re.compile(r"name|title|headline|heading|slogan|keywords", re.IGNORECASE)

@@ -29,6 +29,7 @@ def test_hidden_links_and_the_text_around_them_do_not_count(way, spam):
         "<div style='font:400 14px/1 serif;color:#fff;background:#000;z-index:2'>SPAM</div>",
         "<div style='opacity:0;transform:translateY(20px)'>SPAM</div>",
         "<div style='height:0;padding-bottom:56%;overflow:hidden'>SPAM</div>",
+        "<div style='left:50%;margin-left:-500px;transform:translateX(-50%)'>SPAM</div>",
         "<div class='hidden md:block'>SPAM</div>",
         "<div class='overflow-hidden hidden-xs' aria-hidden=true>SPAM</div>",
         "<style>@media print{.x{display:none}}</style><div class=x>SPAM</div>",
@@ -61,6 +62,10 @@ def test_the_sites_own_menus_and_tabs_count(own):
     body = read(f"<p>{BOATS}</p>{own}").document.body
     assert "Regatta results" in body
     assert "Follow" not in body
+
+
+def test_links_for_browsers_without_scripts_do_not_fill_a_thin_page():
+    assert read(f"<noscript>{SPAM * 4}</noscript>").document.body == ""
 
 
 def test_links_hidden_one_by_one():

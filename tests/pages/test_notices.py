@@ -31,6 +31,7 @@ THIRD_PARTY = [
     ("", "Доступ к ресурсу заблокирован по решению суда на основании федерального закона."),
     ("", "Situs ini diblokir karena mengandung konten perjudian atau pornografi, sesuai peraturan pemerintah."),
     ("", "Bu internet sitesine erişim mahkeme kararı ile engellenmiştir."),
+    ("Blocked", "Blocked by order of the Third Commercial Court of Westmarch, case 12, under the Remote Wagering Statute. Questions go to the Ministry of Culture, Harbour Square, Eastgate."),
     ("Avviso", "L'accesso a questo sito è stato inibito per provvedimento dell'autorità giudiziaria."),
 ]  # fmt: skip
 PARKED = [

@@ -42,8 +42,8 @@ def streamed(body, sizes, content_type="text/html", **options):
 def cut(body, sizes, table, is_xml):
     cutter = Cutter(table, site="club.test", links=True, checkpoint=5, is_xml=is_xml, max_text=150, max_copied=60)
     pieces = [*((chunk, False) for chunk in chunks(body, sizes)), (b"", True)]
-    seen = [(bytes(cutter.text), cutter.spans(cutter.copied)) for piece in pieces for _ in cutter.feed(*piece)]
-    return seen, cutter.text, cutter.links, cutter.copied, cutter.spans(cutter.copied)
+    seen = [(bytes(cutter.text), cutter.spans(bytes(cutter.copied))) for piece in pieces for _ in cutter.feed(*piece)]
+    return seen, cutter.text, cutter.links, cutter.copied, cutter.spans(bytes(cutter.copied))
 
 
 @settings(max_examples=1000)

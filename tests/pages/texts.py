@@ -33,5 +33,6 @@ HIDING = [
     "<style>/* a */ p{color:red} .q7,.other{display:none}</style><div class='box q7'>SPAM</div>",
     "<div id=q7>SPAM</div><style><!-- div#q7 { position: absolute; left: -5000px } --></style>",
     "<style>@media screen{body .q7>p{font-size:0}}</style><div class=q7><p>SPAM</div>",
+    "<div id=q7>SPAM</div> <script>document.getElementById('q7').style.display = 'none'</script>",
     "<table><tr><td style='display:none'>SPAM<td></table>",
 ]

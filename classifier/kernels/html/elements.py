@@ -31,6 +31,7 @@ _CLASS, _ID, _STYLE, _ROLE, _HIDDEN, _WIDTH, _HEIGHT = map(
     tags.key, ["class", "id", "style", "role", "hidden", "width", "height"]
 )
 _P, _FORM, _NAV, _DIALOG, _SPEED = map(tags.key, ["p", "form", "nav", "dialog", "scrollamount"])
+_NOSCRIPT = tags.key("noscript")
 _HREF, _REL, _CANONICAL, _WWW, _HTTP, _HTTPS = map(tags.key, ["href", "rel", "canonical", "www.", "http:", "https:"])
 _TOO_FAST = 500  # pixels by which a marquee moves at a time
 _SCOPE = tags.TEMPLATE | tags.TABLE_PART
@@ -102,7 +103,7 @@ def _name_roles(element: Record, count: int, value: Bytes, mark: int) -> tuple[i
 @rare_step
 def describe(element: Record, page: Bytes) -> None:
     """Read what an element's attributes say of how it is shown."""
-    at, count, roles, is_hidden = np.intp(element.attributes), 0, 0, False
+    at, count, roles, is_hidden = np.intp(element.attributes), 0, 0, element.key == _NOSCRIPT
     if at < 0:
         return
     for n in range(MAX_NAMES):
@@ -148,6 +149,7 @@ def close_to(cursor: Record, stack: Any, depth: int, blocks: Any, page: Bytes, s
         element = stack[cursor.depth]
         if element.offsite < cursor.offsite:
             cursor.blocks = put_block(cursor, element, blocks, cursor.blocks, page, size)
+            cursor.block_end = cursor.text_before + size
         cursor.depth -= 1
 
 

@@ -83,6 +83,8 @@ def put_text(out: Bytes, size: int, stop: int, page: Bytes, at: int, end: int, l
 @step
 def end_reference(out: Bytes, size: int) -> int:
     """Keep `&am<b>p;` from becoming a character reference when the tag goes."""
+    if size >= WIDTH and not equal(address(out, size - WIDTH), AMPERSAND):
+        return size
     at, first = size - 1, max(0, size - LOOK_BACK)
     while at > first and (syntax.is_letter(peek(out, at)) or syntax.is_digit(peek(out, at)) or peek(out, at) == HASH):
         at -= 1

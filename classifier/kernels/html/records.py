@@ -54,5 +54,5 @@ class Cursor(Structure):
         *_fields(c_int64, "text links copied blocks open_blocks"),
         *_fields(c_int64, "unread_start unread_end"),  # the part of the piece that must come again, with more after it
         *_fields(c_int64, "started mode depth raw_key raw_length raw_role script_escape copy_room"),
-        *_fields(c_int64, "heading link_end link_room tag_bytes offsite onsite offsite_bytes"),
+        *_fields(c_int64, "heading block_end link_end link_room tag_bytes offsite onsite offsite_bytes"),
     )

@@ -37,8 +37,8 @@ from classifier.kernels.html.syntax import (
 
 # Properties, then words in their values, then units, then names of classes.
 _DISPLAY, _OFFSET, _OPACITY, _ZOOM, _SIZE, _OVERFLOW, _FONT, _CLIP, _COLOR, _BACKGROUND = (1 << n for n in range(10))
-_PADDING, _ANIMATION, _LAYER, _FILTER = (1 << n for n in range(10, 14))
-_NONE, _CROPS, _SCALES, _FADES, _INSET, _TRANSPARENT, _NOT_A_SCREEN = (1 << n for n in range(14, 21))
+_PADDING, _ANIMATION, _LAYER, _FILTER, _MARGIN = (1 << n for n in range(10, 15))
+_NONE, _CROPS, _SCALES, _FADES, _INSET, _TRANSPARENT, _NOT_A_SCREEN = (1 << n for n in range(15, 22))
 _EM, _PERCENT = 1 << 22, 1 << 23
 HIDING_CLASS, SHOWING_CLASS, COLLAPSIBLE_WORD = 1 << 24, 1 << 25, 1 << 26
 _WIDER_SCREENS = [f"d-{size}-{kind}" for size in ("sm", "md", "lg", "xl") for kind in ("block", "flex", "inline")] + [
@@ -47,8 +47,8 @@ _WIDER_SCREENS = [f"d-{size}-{kind}" for size in ("sm", "md", "lg", "xl") for ki
 WORDS = tags.roles(
     {
         _DISPLAY: "display visibility content-visibility",
-        _OFFSET: """left right top bottom inset margin margin-left margin-right margin-top text-indent translate
-            transform""",
+        _OFFSET: "left right top bottom inset text-indent translate transform",
+        _MARGIN: "margin margin-left margin-right margin-top",
         _OPACITY: "opacity",
         _FILTER: "filter",
         _ZOOM: "zoom scale",
@@ -78,7 +78,8 @@ WORDS = tags.roles(
             navigation pane panel popup slide slider submenu tab tabcontent tabpanel tabs toggle""",
     }
 )
-_FAR_BEFORE, _FAR_AFTER = -500, 2500  # pixels
+_FAR_BEFORE, _FAR_AFTER = -200, 2500  # pixels
+_FAR_MARGIN = -900  # a page is often centred by a margin of half its width
 TINY = 3
 _MAX_HIDING_RULES = 256
 _STAR, _PERCENT_SIGN, _UNDERSCORE = b"*%_"
@@ -118,7 +119,7 @@ def _value(css: Bytes, at: int) -> tuple[int, float, float, float, float]:
         byte = peek(css, at)
         if is_digit(byte) or (byte in (DASH, DOT) and (is_digit(peek(css, at + 1)) or peek(css, at + 1) == DOT)):
             last, unit, at = number_at(css, at)
-            pixels = last * (16 if unit & _EM else 5 if unit & _PERCENT else 1)
+            pixels = last * (16 if unit & _EM else 3 if unit & _PERCENT else 1)
             first, least, most = last if np.isnan(first) else first, min(least, pixels), max(most, pixels)
         elif _in_word(byte) or byte == HASH:
             start, at = at, _word_end(css, at + 1)
@@ -134,8 +135,8 @@ def _declaration_hides(name: int, words: int, first: float, least: float, most: 
         return words & _NONE != 0
     if name & _ZOOM or (name & _OFFSET and words & _SCALES):
         return abs(first) <= 0.1
-    if name & _OFFSET:
-        return least <= _FAR_BEFORE or most >= _FAR_AFTER
+    if name & (_OFFSET | _MARGIN):
+        return least <= (_FAR_MARGIN if name & _MARGIN else _FAR_BEFORE) or most >= _FAR_AFTER
     if name & _FONT:
         return first == 0 or (least == most and 0 <= most <= TINY)
     if name & _CLIP:
