@@ -9,7 +9,7 @@ from classifier.page.cut import Cutter
 Span = tuple[int, int]
 
 _REPEATS = 3  # of a run's commonest word: link spam is made of keywords, and a list of friends is not
-_OWN_BYTES = 150  # a page that says less has nothing for a run to be unlike
+_OWN_BYTES = 150  # a page that says less need share only one of a run's two commonest words
 _HIDING_SCRIPT = re.compile(
     rb"""ById\(\s*["']([\w-]+)["']\s*\)\.style\.(?:display|visibility)\s*=\s*["'](?:none|hidden)"""
 )
@@ -41,9 +41,8 @@ def _unlike_the_page(runs: list[Span], hidden: list[Span], text: bytearray) -> l
     if not keywords:
         return []
     rest = _without(text, [*keywords, *hidden], b"").lower()
-    if len(rest) < _OWN_BYTES:
-        return []
-    return [run for run, words in keywords.items() if not all(word in rest for word in words)]
+    are_found = all if len(rest) >= _OWN_BYTES else any
+    return [run for run, words in keywords.items() if not are_found(word in rest for word in words)]
 
 
 def _without(data: bytearray, spans: Iterable[Span], gap: bytes) -> bytes:

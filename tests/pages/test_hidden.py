@@ -81,7 +81,7 @@ def test_a_run_of_keywords_unlike_the_page_does_not_count_though_nothing_shows_i
 def test_an_affiliate_and_a_list_of_friends_keep_their_links():
     review = "We rank every online casino by its slots, its bonus and the speed of its payouts. " * 3
     assert "free spins" in read(f"<p>{review}</p>{SPAM}").document.body
-    assert "free spins" in read(SPAM, title="Links").document.body
+    assert "free spins" in read(SPAM, title="Casino links").document.body
     friends = "".join(f"<a href=//{name}.test>{name}</a> " for name in BOATS.split()[:12])
     assert len(read(f"<p>{BOATS}</p>{friends}").document.body.split()) == len(BOATS.split()) + 12
 

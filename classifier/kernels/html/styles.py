@@ -197,7 +197,7 @@ def _has_alpha(css: Bytes, at: int) -> bool:
 @step
 def name_key(page: Bytes, at: int, end: int, mark: int) -> int:
     """A class or an id, by the mark that a selector puts before it, as `Element.names` has it."""
-    return (key_of(page, at, end) * 2 + (mark == HASH)) % 0xFFFFFFFB + 1
+    return key_of(page, at, end) % 0x7FFFFFED * 2 + (mark == HASH) + 1
 
 
 @step

@@ -135,7 +135,8 @@ def ends_name(byte: int) -> bool:
 
 @step
 def _extended(key: int, byte: int) -> int:
-    return key * tags.RADIX + (byte | 32 if is_letter(byte) else byte)
+    """Unsigned, since a long name overflows, and the optimiser takes it that signed numbers never do."""
+    return np.int64(np.uint64(key) * np.uint64(tags.RADIX) + np.uint64(byte | 32 if is_letter(byte) else byte))
 
 
 @step
