@@ -10,6 +10,7 @@ USUALLY_LISTED = ("adult", "gambling")
 # Little text must be plainer than a page: the odds that a label needs grow by 1 + SCANT_WORDS / words.
 SCANT_WORDS = 30
 NAME_ODDS = 3  # a site whose name points to a label needs so much less of its words
+SETTLED = 0.6  # below this, the rest of a page changes the topic of its start too often
 
 
 class Card(Struct, frozen=True):
@@ -58,3 +59,7 @@ class Card(Struct, frozen=True):
     def doubts(self, scores: Sequence[float]) -> list[str]:
         """The labels that can be listed and that more text might yet give or take away."""
         return [label for label in self.listable if 0.05 < scores[self.labels.index(label)] < 0.9]
+
+    def is_settled(self, scores: Sequence[float]) -> bool:
+        """Whether the start of a page that scores so makes the rest not worth reading."""
+        return (self.multi_label or max(scores) >= SETTLED) and not self.doubts(scores)

@@ -31,7 +31,9 @@ class Scoring:
         return verdict.readable and bool(self.card.doubts(list(verdict.scores.values())))
 
     def is_settled(self, page: Page) -> bool:
-        return page.state is State.SCORED and not self.is_in_doubt([page.document])
+        verdict = self.verdict([page.document])
+        is_settled = not verdict.readable or self.card.is_settled(list(verdict.scores.values()))
+        return page.state is State.SCORED and is_settled
 
     def text(self, document: Document) -> records.Text:
         packed = pack_documents([document])

@@ -62,7 +62,7 @@ def test_hidden_links_list_next_to_no_ordinary_page(scorer, odp_pages, ways):
 
 def test_stopping_early_changes_no_listing_and_few_topics(scorer, odp_pages, modern_pages, web_data, page_functions):
     def is_settled(page):
-        return not scorer.model.card.doubts(list(scorer.score(page.document).scores.values()))
+        return scorer.model.card.is_settled(list(scorer.score(page.document).scores.values()))
 
     folders = [odp_pages / "train", odp_pages / "dev", modern_pages, page_functions, *web_data.glob("*-pages")]
     files = sorted(file for folder in folders for file in folder.rglob("*") if file.is_file())
