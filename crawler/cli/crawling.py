@@ -1,5 +1,6 @@
 """What the commands that crawl share: their options, the run's name, and a crawl with its progress shown."""
 
+import errno
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -83,12 +84,16 @@ def run_with_progress(crawl: "Crawl", folder: Path, quiet: bool = False) -> "Run
     from crawler.cli.progress import shown
 
     try:
-        with nullcontext() if quiet else shown(crawl.progress):
+        crawl.fork_worker()
+        with crawl, nullcontext() if quiet else shown(crawl.progress):
             return crawl.wait(say)
     except KeyboardInterrupt:
         done = plural(crawl.progress.states.total(), "site")
         say(f"Stopped after {done}. They are saved in {folder}, and the same command carries on.")
         sys.exit(130)
-    except sqlite3.OperationalError as error:
-        message = f"The run {folder} could not be written: {error}; once that is mended, the same command carries on"
+    except (sqlite3.OperationalError, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        cause = error.strerror if isinstance(error, OSError) else error
+        message = f"The run {folder} could not be written: {cause}; once that is mended, the same command carries on"
         raise OSError(message) from error

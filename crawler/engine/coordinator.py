@@ -42,8 +42,9 @@ async def coordinate(folder: Path, plan: Plan, settings: Settings, channel: Chan
         frontier = Frontier(writer.targets, HostTurns(await writer.hosts.seconds_left()))
         await writer.commit()
         channel.crawl = writer.crawl
-        setup = encode(Setup(settings, read_model_file(model_path(folder, writer.card.id))[1]))
-        await Coordinator(writer, frontier, plan, settings, channel).run(setup, first_worker)
+        model = model_path(folder, writer.card.id).absolute()
+        setup = Setup(settings, model=read_model_file(model)[1]) if settings.cluster else Setup(settings, bytes(model))
+        await Coordinator(writer, frontier, plan, settings, channel).run(encode(setup), first_worker)
     finally:
         await writer.aclose()
 

@@ -44,7 +44,8 @@ class Outcome(Struct, frozen=True, array_like=True, gc=False):
 
 class Setup(Struct, frozen=True):
     settings: Settings
-    model: bytes
+    model_path: bytes = b""  # for a worker on this machine,
+    model: bytes = b""  # and the file itself for one of a cluster
 
 
 class Order(Struct, frozen=True):

@@ -34,22 +34,23 @@ class Engine:
         self._error: BaseException | None = None
         self._unlisted: list[int] = []
         self._is_over = False
-        self._is_launched = False
         self._first_worker = ChildProcess()
         self.kept_in = folder
         self.channel = Channel()
 
-    def launch(self) -> None:
+    def launch(self, *, may_fork: bool = False) -> None:
         """Start the clock, and the first worker, whose imports then overlap with everything else."""
-        if self._is_launched or self.channel.stopping:
+        if self._thread.ident or self.channel.stopping:
             raise UserError("A crawl runs once: call `audit` or `harvest` again to go on with its run.")
-        self._is_launched, self.channel.began = True, time.monotonic()
+        if self.channel.began:
+            return
+        self.channel.began = time.monotonic()
         # Later in Python's exit, the coordinator's thread no longer runs, and so could not be waited for.
         atexit.register(self.close)
         self._exits.callback(atexit.unregister, self.close)
         if not self._settings.cluster:
             self._exits.callback(self._first_worker.kill)
-            self._first_worker.launch()
+            self._first_worker.launch(may_fork=may_fork)
 
     def start(self, notify: Callable[[str], None]) -> None:
         self._folder = self.kept_in or Path(self._exits.enter_context(tempfile.TemporaryDirectory()))

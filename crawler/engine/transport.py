@@ -1,23 +1,31 @@
 """Start a worker as a child process, and talk to it. A message is a length, then MessagePack.
 
 Even a lone worker is a child: a page that crashes or stalls the parser then costs a worker, never the crawl.
-It is started afresh and not by `multiprocessing`, which would import the user's script again.
+It is started afresh and not by `multiprocessing`, which would import the user's script again. Only the command line,
+whose process is all ours, forks its first worker, which then shares the imports that have been paid for.
 """
 
 import asyncio
+import gc
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
+import threading
+import traceback
+from contextlib import suppress
 from typing import Protocol
+
+from classifier.errors import UserError
 
 START_SECONDS = 600  # the first start compiles the kernels
 SILENCE_SECONDS = 15
 # Ctrl-C reaches the whole process group, and it is the coordinator that decides how to stop.
 _START = """import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)
 import gc, json, sys; gc.disable(); sys.path[:] = json.loads(sys.argv[2])
-from crawler.engine.worker import main; main(int(sys.argv[1]))"""
+from crawler.engine.transport import run_worker; run_worker(int(sys.argv[1]))"""
 
 
 class WorkerLost(Exception):
@@ -49,16 +57,17 @@ async def receive(reader: asyncio.StreamReader) -> bytes:
 
 class ChildProcess:
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: subprocess.Popen[bytes] | _Fork | None = None
         self._socket: socket.socket | None = None
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
-    def launch(self) -> None:
+    def launch(self, *, may_fork: bool = False) -> None:
         """Let the process get on with its imports before there is a setup to give it."""
         if not self._process:
             self._socket, theirs = socket.socketpair()
             with theirs:
-                self._process = _spawn(theirs.fileno())
+                forks = may_fork and sys.platform == "linux" and threading.active_count() == 1
+                self._process = _Fork(self._socket, theirs) if forks else _spawn(theirs.fileno())
 
     def kill(self) -> None:
         if self._process:
@@ -72,7 +81,8 @@ class ChildProcess:
         self.launch()
         ours, self._socket = self._socket, None
         self._streams = await asyncio.open_unix_connection(sock=ours, limit=1 << 22)
-        await self._ask(setup, START_SECONDS)
+        if objection := await self._ask(setup, START_SECONDS):
+            raise UserError(objection.decode())
 
     async def exchange(self, order: bytes) -> bytes:
         return await self._ask(order, SILENCE_SECONDS)
@@ -100,6 +110,49 @@ class ChildProcess:
         finally:
             answer.cancel()
         raise WorkerLost("stalled")
+
+
+def run_worker(descriptor: int) -> None:
+    """In the child. Importing aiohttp would load every authority's certificate twice, and c-ares, for defaults that
+    we never use. That is a tenth of a second."""
+    authorities = os.environ.get("SSL_CERT_FILE")
+    os.environ["SSL_CERT_FILE"] = os.devnull
+    sys.modules.setdefault("aiodns", None)  # type: ignore[arg-type]
+    import aiohttp  # noqa: F401
+
+    del os.environ["SSL_CERT_FILE"]
+    os.environ.update({} if authorities is None else {"SSL_CERT_FILE": authorities})
+    from crawler.engine.worker import main
+
+    main(descriptor)
+
+
+class _Fork:
+    def __init__(self, ours: socket.socket, theirs: socket.socket) -> None:
+        gc.freeze()  # or a collection on either side would copy every page that they share
+        self._pid = os.fork()
+        if self._pid:
+            return
+        try:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            gc.disable()
+            ours.close()
+            for stream in (0, 1):
+                os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+            run_worker(theirs.detach())
+        except Exception:
+            traceback.print_exc()
+        finally:
+            os._exit(1)
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError):  # as below, where whoever started us has SIGCHLD ignored
+            os.kill(self._pid, signal.SIGKILL)
+
+    def wait(self) -> None:
+        with suppress(ChildProcessError):
+            os.waitpid(self._pid, 0)
 
 
 def _spawn(descriptor: int) -> subprocess.Popen[bytes]:

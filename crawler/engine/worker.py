@@ -17,6 +17,7 @@ import msgspec
 import uvloop
 from msgspec.msgpack import Decoder, encode
 
+from classifier.errors import UserError
 from classifier.model.scorer import Scorer
 from classifier.model.weights import Model
 from classifier.page import read_page
@@ -28,6 +29,7 @@ from crawler.net.network import Network
 from crawler.net.reply import Pause
 from crawler.rows import Exchange
 from crawler.settings import Settings
+from crawler.terminal import printable
 from crawler.visit.fetcher import Fetcher, FetchLog
 from crawler.visit.host import HostMemory
 from crawler.visit.navigator import Navigator
@@ -62,7 +64,9 @@ class _Running:
 class Worker:
     def __init__(self, setup: Setup) -> None:
         self._settings = setup.settings
-        self._scorer = Scorer(Model.from_bytes(setup.model))
+        self._scorer = Scorer(
+            Model.from_bytes(setup.model) if setup.model else Model.load(os.fsdecode(setup.model_path))
+        )
         score(self._scorer, [read_page(b"<p>Compiled before any request is timed.").document])
         self._network = Network(setup.settings)
         self._renderer = Renderer(self._network) if setup.settings.render else None
@@ -211,6 +215,9 @@ async def _serve(descriptor: int) -> None:
         while not regulator.done():
             send(writer, encode(worker.exchange(_order(await receive(reader)))))
         regulator.result()
+    except UserError as error:
+        send(writer, printable(str(error)).encode())
+        await reader.read()
     except (EOFError, ConnectionError):
         os._exit(0)  # nothing here outlives the coordinator, so there is nothing to tidy
     except MemoryError:

@@ -60,6 +60,10 @@ class Crawl:
     def close(self) -> None:
         self._engine.close()
 
+    def fork_worker(self) -> None:
+        """For the command line to call before it starts a thread. It saves the first worker many of its imports."""
+        self._engine.launch(may_fork=True)
+
     def wait(self, notify: Callable[[str], None] = _log.warning) -> Run:
         """Crawl to the end without making rows, and open the run."""
         folder = self._kept_folder()

@@ -38,8 +38,9 @@ def create(folder: Path, kind: str, card: Card, model: bytes) -> None:
 def adopt(db: sqlite3.Connection, folder: Path, card: Card, model: bytes) -> None:
     """Make a model the run's own. The run keeps a copy, so that it goes on with that model wherever the file went."""
     kept = model_path(folder, card.id)
-    with replacing(kept) as file:
-        file.write(model)
+    if not (kept.is_file() and kept.read_bytes() == model):
+        with replacing(kept) as file:
+            file.write(model)
     db.execute("INSERT OR REPLACE INTO models VALUES (?, ?)", [card.id, msgspec.json.encode(card).decode()])
     db.execute(SET_META, meta_row("model", card.id))
     db.commit()

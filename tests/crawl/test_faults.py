@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -14,7 +15,7 @@ import psutil
 import pytest
 
 import crawler
-from tests.support import BAYESCRAWL, bayescrawl, exported, program
+from tests.support import BAYESCRAWL, ROOT, bayescrawl, exported, program
 from tests.web import CASINO, SERVFAIL, page, redirect, silence
 
 SITES = 80
@@ -233,6 +234,13 @@ def test_a_block_page_unblocks_nothing_while_its_crawl_goes_on(web, sites):
     crawl.kill()
     finish(crawl, -signal.SIGKILL)
     assert all(site in listed for site in sites[:6])
+
+
+def test_a_damaged_copy_of_the_model_is_a_clear_error(web, tmp_path):
+    run = shutil.copytree(ROOT / "tests/fixtures/format-1/audit", tmp_path / "run")
+    (model,) = run.glob("*.bcm")
+    model.write_bytes(model.read_bytes()[:-1])
+    assert "damaged" in bayescrawl("audit", web.add("new.test"), "--run", run, *web.options, status=2).stderr
 
 
 def test_a_run_of_a_newer_format_is_refused_by_name(web):

@@ -5,7 +5,6 @@ import logging
 
 import pytest
 
-from classifier.model.file import read_model_file
 from crawler.engine import worker as worker_module
 from crawler.engine.messages import Job, Order, Setup
 from crawler.engine.worker import Worker
@@ -16,7 +15,7 @@ from crawler.settings import configure
 @pytest.fixture
 async def results(web, monkeypatch):
     """Runs some jobs whose visits all do one thing, and gives their rows and the worker's log."""
-    worker = Worker(Setup(configure(**web.settings, concurrency=2), read_model_file("builtin")[1]))
+    worker = Worker(Setup(configure(**web.settings, concurrency=2), b"builtin"))
     regulator = asyncio.create_task(worker.regulate())
     monkeypatch.setattr(logging.getLogger("bayescrawl"), "handlers", [worker.log])
 
