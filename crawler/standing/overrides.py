@@ -79,9 +79,6 @@ class Overrides:
         rulings = (self.ruling(name, label) for label in labels)
         return next((ruling for ruling in rulings if ruling and ruling.allows), None)
 
-    def bears_on(self, name: str) -> bool:
-        return not self._by_name.keys().isdisjoint(lineage(name))
-
     def is_blocked_from_above(self, name: str) -> bool:
         return any(not override.allows for covering in lineage(name)[1:] for override in self.on(covering))
 

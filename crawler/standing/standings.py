@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from classifier.domains import bare
 from crawler.standing.dead_names import DeadNames
-from crawler.standing.evidence import Cause, Standing, outcome
+from crawler.standing.evidence import JUDGED, Cause, Standing, outcome
 from crawler.standing.names import Protection, name_of, protection
 from crawler.standing.overrides import Overrides
 from crawler.standing.rules import by_history
@@ -52,19 +52,21 @@ class Standings:
     def outcomes(self) -> Counter[str]:
         """How many sites had each `outcome` at their latest visit."""
         card, threshold = self.store.card, self.policy.threshold
-        counts = Counter(outcome(visit, card, threshold) for visit in self.store.latest_scored())
-        return counts + Counter(self.store.count_unscored())
+        highest = max(card.threshold(label, threshold) for label in card.labels)  # most pages pass every label's
+        counts = Counter(outcome(visit, card, threshold) for visit in self.store.latest_short_of(highest))
+        return counts + Counter({JUDGED: self.store.count_sites() - counts.total()})
 
     def _history(self, site: str) -> list[Visit]:
         return self.store.history(bare(site), f"www.{bare(site)}")
 
     def _decided(self, site: str, history: Sequence[Visit], labels: Sequence[str] = ()) -> SiteStanding:
-        name, found = name_of(site), []
-        for label in labels or self.policy.labels or ("",):
-            answer = self._on_evidence(name, history, label)
+        name, answers, best = name_of(site), {}, history[-1].best if history else None
+        labels = labels or self.policy.labels or ("",)
+        for label in sorted(labels, key=lambda label: label != best):  # what it is now comes before what it was
+            answer = answers[label] = self._on_evidence(name, history, label)
             if answer.listed:
                 return SiteStanding(name, history, answer, label)
-            found.append(SiteStanding(name, history, self._with_suspicion(name, history, answer, label), label))
+        found = (SiteStanding(name, history, self._with_suspicion(name, history, answers[x], x), x) for x in labels)
         return min(found, key=lambda each: (not each.standing.listed, each.standing.cause.value, -each.standing.score))
 
     def _on_evidence(self, name: str, history: Sequence[Visit], label: str) -> Standing:

@@ -131,8 +131,9 @@ class Reader:
         return self._visits(LATEST, where, crawl=crawl)
 
     def latest_with_hints(self, labels: Collection[str]) -> Iterator[Visit]:
-        """Those of which the name, the best score or another site may point to one of the labels."""
-        where = f"({_ASSOCIATED} OR v.name_label {among(':labels')} OR d.best {among(':labels')})"
+        """Those of which the name, a few words or another site may point to one of the labels."""
+        best = f"v.state != 'scored' AND d.best {among(':labels')}"
+        where = f"({_ASSOCIATED} OR v.name_label {among(':labels')} OR {best})"
         return self._visits(LATEST, where, labels=as_list(labels))
 
     def latest_scored(self, *, this_crawl: bool = False) -> Iterator[Scored]:
@@ -141,11 +142,11 @@ class Reader:
             WHERE {IS_SITE} AND d.scores IS NOT NULL AND {_IN_CRAWL if this_crawl else 1}"""
         return map(Scored._make, self._query(sql))
 
-    def count_unscored(self) -> dict[str, int]:
-        """The other latest visits, by state."""
-        return dict(
-            self._query(f"SELECT v.state, count(*) FROM {LATEST} WHERE {IS_SITE} AND v.text IS NULL GROUP BY 1")
-        )
+    def latest_short_of(self, confidence: float) -> Iterator[Scored]:
+        """All but those that are shown as `scored` with more than this confidence."""
+        sql = f"""SELECT {SHOWN_STATE} AS shown, d.readable, d.scores, v.words, v.name_label FROM {LATEST} {VERDICT}
+            WHERE {IS_SITE} AND (d.confidence > :confidence AND shown = 'scored') IS NOT TRUE"""
+        return map(Scored._make, self._query(sql, confidence=confidence))
 
     def count_this_crawl(self) -> list[StateCount]:
         sql = f"""SELECT {SHOWN_STATE}, t.done_in = :crawl, v.ip IS NOT NULL, v.behind_list, count(*)

@@ -59,6 +59,7 @@ def render(run: Run, publications: Publications, stream: BinaryIO, queue: Mappin
             "verdicts": VERDICTS,
             "labels": list(sites.label_sets),
             "standings": STANDINGS,
+            "watched": _watched(lists),
             "lists": [Path(each.title).name for each in lists],
             "ranked": not sites.has_hits,
             "run": shlex.quote(printable(str(run.folder.resolve()))),
@@ -111,6 +112,10 @@ def _digest(text: str) -> str:
     return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
+def _watched(lists: Sequence[ListInUse]) -> list[str]:
+    return sorted({label for each in lists for label in each.standings.policy.labels})
+
+
 def _counts(sites: SiteRows, lists: Sequence[ListInUse]) -> dict[str, object]:
     states, verdicts, labels, bins = Counter[str](), Counter[str](), Counter[str](), Counter[tuple[int, str]]()
     for (state, verdict, names, confidence), count in sites.kinds.items():
@@ -118,14 +123,13 @@ def _counts(sites: SiteRows, lists: Sequence[ListInUse]) -> dict[str, object]:
         verdicts[verdict] += count
         labels.update(dict.fromkeys(names, count))
         bins[confidence, verdict] += count
-    watched = sorted({label for each in lists for label in each.standings.policy.labels})
+    watched = _watched(lists)
     problems = (problem for each in lists for problem in (each.notice, *each.standings.overrides.problems) if problem)
     return {
         "total": states.total(),
         **{verdict: verdicts[verdict] for verdict in (JUDGED, UNSURE, UNJUDGED)},
         "suspects": sites.suspects,
         "standings": {name: sites.standings[number] for number, name in enumerate(STANDINGS)},
-        "watched": watched,
         "labels": sorted(labels.most_common(), key=lambda counted: counted[0] not in watched),
         "states": states.most_common(),
         "histogram": [(bins[n, JUDGED], bins[n, UNSURE]) for n in range(BINS)],

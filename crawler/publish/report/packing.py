@@ -25,7 +25,7 @@ def chunks(rows: Iterable[PackedRow]) -> Iterator[str]:
     while batch := list(islice(rows, CHUNK)):
         numbers, lines, details = zip(*batch, strict=True)
         parts = b"".join(numbers), "".join(lines).encode(), msgspec.json.Encoder().encode_lines(details)
-        yield " ".join(base64.b64encode(igzip.compress(part, 1)).decode() for part in parts) + "\n"
+        yield " ".join(base64.b64encode(igzip.compress(part, 2)).decode() for part in parts) + "\n"
 
 
 def line(site: str, title: str = "") -> str:

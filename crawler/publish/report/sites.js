@@ -74,6 +74,7 @@ function drawSite(row, texts, details) {
   const label = labels.join(", ") || (tone === "unsure" ? `${best}?` : "no label");
   const notes = [because, selfLabel && `calls itself ${selfLabel}`, movedTo && `redirects to ${movedTo}`];
   const demand = demandOf(row) && count(demandOf(row)), toggle = element("button", "open", element("div", "", site));
+  const need = !decision?.action && !isSuspect(row) && needs.get(row);
   const redraw = focused => {
     const fresh = drawSite(row, texts, details);
     tr.replaceWith(fresh);
@@ -84,9 +85,9 @@ function drawSite(row, texts, details) {
   const tr = element("tr", "",
     element("td", "site", toggle, element("small", "", [spelt, title].filter(Boolean).join(" · "))),
     element("td", `state ${isScored ? "" : "quiet"}`, element("div", "", stateOf(row))),
-    element("td", "label", isScored && pill(label, isListed(row) && labels.length ? "listed" : tone)),
+    element("td", "label", isScored && pill(label, labels.some(each => legend.watched.includes(each)) ? "marked" : tone)),
     element("td", "confidence", ...(isScored ? meter(confidence, tone) : [])),
-    element("td", "standing", ...standingPills(row), !decision?.action && needs.has(row) && element("small", "need", needs.get(row))),
+    element("td", "standing", ...standingPills(row), need && element("small", "need", need)),
     element("td", "evidence", element("div", "", words || reason), element("small", "", notes.filter(Boolean).join("; "))),
     element("td", "number", demand),
     element("td", "checked quiet", day && date(day)),

@@ -5,9 +5,10 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from crawler.publish.in_use import ListInUse, Placement, Status
+from crawler.publish.wording import seeming_change
 from crawler.standing.entries import sites_named
 from crawler.standing.evidence import Cause
-from crawler.standing.names import name_of
+from crawler.standing.names import lineage, name_of
 from crawler.standing.standings import SiteStanding, Standings
 
 # Where lists differ, the earlier of these is shown. The first four are in the order of `Status`.
@@ -39,8 +40,8 @@ class StandingColumn:
     def __init__(self, lists: Sequence[ListInUse]) -> None:
         self._lists = lists
         self._policies = list(dict.fromkeys(each.standings for each in lists))
-        self._published = [each for each in lists if each.entries]
-        self._has_overrides = any(next(iter(each.overrides), None) for each in self._policies)
+        decided = (override.name for each in self._policies for override in each.overrides)
+        self._names = set(decided).union(*(each.entries for each in lists))
         self._in_run: set[str] = set()  # the entries and decided names that are sites of the run
         self._by_target: dict[int, Cell] = {}
         shared: dict[Cell, Cell] = {}
@@ -54,14 +55,14 @@ class StandingColumn:
     def of(self, target: int, site: str) -> Cell:
         if cell := self._by_target.get(target):
             return cell
-        if self._published or self._has_overrides:
+        if "/" in site or ":" in site:
             name = name_of(site)
-            for each in self._published:
-                if each.entry_for(name):
-                    return self._full(site)
-            if self._has_overrides and any(each.overrides.bears_on(name) for each in self._policies):
-                return self._full(site)
-        return BLANK
+            is_named = not self._names.isdisjoint(lineage(name)) or any(each.entry_for(name) for each in self._lists)
+            return self._full(site) if is_named else BLANK
+        suffix = site
+        while suffix and suffix not in self._names:  # `lineage`, at a fraction of its cost
+            suffix = suffix.partition(".")[2]
+        return self._full(site) if suffix else BLANK
 
     def others(self) -> Iterator[tuple[str, Cell]]:
         """The decided names and the entries that are no site of the run. Ask once `of` has had every site."""
@@ -95,7 +96,8 @@ def _cell(each: ListInUse, name: str, placement: Placement, found: SiteStanding 
             Cell(_OF_CAUSE[answer.cause], answer.reason, is_suspect) if answer and answer.cause in _OF_CAUSE else BLANK
         )
     if status is Status.LISTED and answer and answer.listed:
-        reason = answer.reason
+        change = f"; since then, {seeming_change(answer.changed, each.standings.store.card)}" if answer.changed else ""
+        reason = answer.reason + change
     elif status is Status.LISTED and entry != name:
         reason = f"the entry {entry} covers it"
     elif status is Status.LISTED:
