@@ -125,7 +125,7 @@ def publish(
         if not dry_run and (publication.written or not comparison.is_recorded(summary)):
             comparison.record(summary)
             publication.warnings += [
-                f"{each.path.parent} is read-only, so `why` and `report` will not know of this publication."
+                f"{each.path} cannot be written, so `why` and `report` will not know of this publication."
                 for each in histories
                 if target.is_kept and not each.is_writable
             ]

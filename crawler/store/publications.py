@@ -164,9 +164,6 @@ class Publications:
         found = self._query(f"{sql} ORDER BY name", published.list, wanted is None or as_list(wanted))
         return (name for (name,) in found)
 
-    def entries(self, published: Published) -> Iterator[LastChange]:
-        return self._changes("e.listed", published.list)
-
     def exceptions(self, published: Published) -> list[str]:
         return [name for (name,) in self._query("SELECT name FROM exceptions WHERE list = ?", published.list)]
 
