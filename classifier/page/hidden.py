@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from classifier.domains import registered_domain
 from classifier.page.cut import Cutter
 
 Span = tuple[int, int]
@@ -13,7 +14,13 @@ _OWN_BYTES = 150  # a page that says less need share only one of a run's two com
 _HIDING_SCRIPT = re.compile(
     rb"""ById\(\s*["']([\w-]+)["']\s*\)\.style\.(?:display|visibility)\s*=\s*["'](?:none|hidden)"""
 )
+_HOST = re.compile(r"[a-z]+://(?:[^/?#@]*@)?([^/?#:]+)")
 _KEYWORD = re.compile(rb"[a-z\x80-\xff]{4,}")
+
+
+def site_of(url: str) -> str:
+    """The domain under which a page's links are its own."""
+    return registered_domain(found[1]) if (found := _HOST.match(url.lower())) else ""
 
 
 def visible_parts(cutter: Cutter, sheets: bytearray) -> tuple[bytes, bytes]:

@@ -1,17 +1,16 @@
 """An HTML page, read piece by piece."""
 
-import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from classifier.document import Document
-from classifier.domains import registered_domain
 from classifier.page import tags
 from classifier.page.cut import NEVER, Cutter
 from classifier.page.embedded import Embedded
 from classifier.page.frames import frameset_frames, main_iframe
 from classifier.page.head import is_adult_rating, refresh_target
+from classifier.page.hidden import site_of
 from classifier.page.limits import FIRST_CHECKPOINT, MAX_PHRASE
 from classifier.page.outline import Outline
 from classifier.page.page import Links, Page
@@ -21,7 +20,6 @@ from classifier.page.tree import values_of
 from classifier.page.words import ALWAYS_ENOUGH, enough_text, has_words
 from classifier.state import State
 
-_HOST = re.compile(r"[a-z]+://(?:[^/?#@]*@)?([^/?#:]+)")
 _SURELY_NOT_THIN = 2000  # bytes of text
 
 
@@ -30,7 +28,7 @@ class HtmlReader:
         self, content_type: str, url: str, is_xml: bool, links: bool, enough: Callable[[Page], bool] | None
     ) -> None:
         self._content_type, self._url, self._wants_links, self._enough = content_type, url, links, enough
-        site = registered_domain(found[1]) if (found := _HOST.match(url.lower())) else ""
+        site = site_of(url)
         checkpoint = FIRST_CHECKPOINT if enough else NEVER
         self._cutter = Cutter(tags.TEXT, site=site, is_xml=is_xml, links=True, checkpoint=checkpoint)
         self._source: Source | None = Source(site)

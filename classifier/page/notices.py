@@ -5,7 +5,7 @@ subject has many words from outside it. So the more cues a page has, the smaller
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 
 from classifier.document import Document
@@ -22,11 +22,12 @@ _STATUS_LINE = re.compile(
 _LIST_SEPARATOR = re.compile(r"[,;|·•、，]")
 _MENU_WORDS = 5  # a line with no more, and no cue, is a link or a button
 _LISTED_ITEMS = 4
+_KEYWORDS = 10  # words, in the lists of a parking page
 _STRONG = cue.FAILURE | cue.BLOCK
 _WEAK = cue.AUTHORITY | cue.FILTER | cue.OWN | cue.APOLOGY | cue.STATUS
 # By the weight of a page's cues, the share of its words that must be known.
-_SHARE_NEEDED = {2: 0.75, 3: 0.7, 4: 0.65, 5: 0.6, 6: 0.55}
-_SHARE_WITHOUT_FAILURE = 0.8
+_SHARE_NEEDED = {2: 0.72, 3: 0.68, 4: 0.64, 5: 0.6, 6: 0.55}
+_MORE_WITHOUT_FAILURE, _WORDS_WITHOUT_FAILURE = 0.1, 8  # hints alone need a higher share, of a whole sentence
 _AUTHORITIES, _SHARE_OF_AN_ORDER, _SHARE_OF_A_TITLED_ORDER = 3, 0.4, 0.25
 _NAMES = 1  # so many unknown words are put down to the site's name
 _WORDS_PER_CUE = 25
@@ -39,14 +40,19 @@ class Notice(Enum):
     PARKING = auto()
 
 
-def notice_of(document: Document, is_named_after_domain: bool = False) -> Notice | None:
+def notice_of(document: Document, is_named_after_domain: bool, has_own_pages: Callable[[], bool]) -> Notice | None:
     """What kind of notice a short page is, if it is one."""
     if len(document.body) > 2 * _GLANCE and not is_named_after_domain and not _may_be_notice(document):
         return None
     title, *body = sentences_of([document.title, *filter(None, map(str.strip, _SENTENCE_END.split(document.body)))])
     everything, prose = [title, *body], [sentence for sentence in body if not _is_list(sentence)]
-    if _is_parking(title, prose, body, is_named_after_domain):
-        return Notice.PARKING
+    if _share(prose) >= _SHARE_NEEDED[4]:
+        # A site's menu is a list of keywords too, but it leads to pages.
+        has_adverts = _has_keywords(body) and not _words_with(cue.OWN, prose) and not has_own_pages()
+        if _is_parking(everything, is_named_after_domain, has_adverts):
+            return Notice.PARKING
+        if has_adverts and _reads_as_notice(prose, prose):
+            return Notice.THIRD_PARTY
     if len(_words_with(cue.ROBOT, everything)) >= 2 and _share(body) >= _SHARE_NEEDED[3]:
         return Notice.BOT_CHECK
     # A question asserts nothing, and a script shell's plea for a better browser is no notice of the site's.
@@ -91,9 +97,11 @@ def _reads_as_notice(said: Sequence[Sentence], text: Sequence[Sentence]) -> bool
     weight = 2 * len(strong) + len(weak)
     if weight < min(_SHARE_NEEDED) or weight * _WORDS_PER_CUE < _length(text):
         return False
+    needed = _SHARE_NEEDED[min(weight, max(_SHARE_NEEDED))]
     if not strong:
-        return weight > min(_SHARE_NEEDED) and _share(text) >= _SHARE_WITHOUT_FAILURE
-    return _share(text) >= _SHARE_NEEDED[min(weight, max(_SHARE_NEEDED))]
+        is_addressed = _length(text) >= _WORDS_WITHOUT_FAILURE and bool(_words_with(cue.APOLOGY | cue.AUTHORITY, said))
+        return is_addressed and _share(text) >= needed + _MORE_WITHOUT_FAILURE
+    return _share(text) >= needed
 
 
 def _is_status(headline: Sentence) -> bool:
@@ -112,16 +120,22 @@ def _is_official(title: Sentence, said: Sequence[Sentence]) -> bool:
     )
 
 
-def _is_parking(title: Sentence, prose: list[Sentence], body: list[Sentence], is_named_after_domain: bool) -> bool:
-    """It speaks only of its own name, or of nothing, and the rest is a list of keywords."""
-    everything = [title, *body]
-    is_offered = any(_words_with(cue.DOMAIN, [one]) and _words_with(cue.SALE, [one]) for one in everything)
-    speaks_of_name = is_named_after_domain or bool(_words_with(cue.DOMAIN, everything))
-    has_adverts = bool(_words_with(cue.ADVERTS, body)) and len(prose) < len(body)
-    if not (is_offered or (has_adverts and speaks_of_name)):
-        return False
-    is_plain = has_adverts or is_named_after_domain or _share(body) >= _SHARE_NEEDED[3]
-    return is_plain and _share(prose) >= _SHARE_NEEDED[4]
+def _has_keywords(body: list[Sentence]) -> bool:
+    keywords = _length(one for one in body if one.length > 1 and one.unknown and _is_list(one))
+    return keywords >= max(_KEYWORDS, _length(body) / 4)
+
+
+def _is_parking(text: list[Sentence], is_named_after_domain: bool, has_adverts: bool) -> bool:
+    """For a page whose prose has no subject: whether it offers its own name, or is there for its adverts."""
+    if _together(cue.DOMAIN, cue.SALE, text) and (is_named_after_domain or _share(text[1:]) >= _SHARE_NEEDED[2]):
+        return True
+    if _words_with(cue.ADVERTS, text) and (is_named_after_domain or _words_with(cue.DOMAIN, text)):
+        return any(map(_is_list, text[1:]))
+    return has_adverts and (is_named_after_domain or _together(cue.DOMAIN | cue.SITE, cue.LAPSE, text))
+
+
+def _together(one: int, other: int, sentences: Iterable[Sentence]) -> bool:
+    return any(_words_with(one, [sentence]) and _words_with(other, [sentence]) for sentence in sentences)
 
 
 def _is_list(sentence: Sentence) -> bool:

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 
 from classifier.page.head import LONGEST_WAIT
 from classifier.page.scripts import STRING, unquoted
 
-_LONGEST_SCRIPT = 4096
+_LONGEST_SCRIPT, _MAX_SCRIPTS = 4096, 8
 _STRING_OR_COMMENT = re.compile(rf"{STRING}|(?://|<!--|^\s*-->)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL | re.MULTILINE)
 # In what follows, each string has been replaced by its number in quotes.
 _FUNCTION = r"(?:function\s*\w*\s*\([\w\s,$]*\)|(?:\([\w\s,]*\)|\w+)\s*=>)\s*"
@@ -36,7 +37,8 @@ _LOAD_EVENTS = ("load", "DOMContentLoaded")
 
 def script_redirect(scripts: Iterable[str]) -> str | None:
     """The first literal address that a small script goes to, whatever the browser and whatever the visitor does."""
-    targets = (_target(script) for script in scripts if len(script) <= _LONGEST_SCRIPT and "location" in script)
+    likely = (script for script in scripts if len(script) <= _LONGEST_SCRIPT and "location" in script)
+    targets = map(_target, islice(likely, _MAX_SCRIPTS))
     return next((target for target in targets if target and not target.startswith(("#", "javascript:"))), None)
 
 

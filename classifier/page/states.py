@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from classifier.document import Document
 from classifier.page import notices
+from classifier.page.hidden import site_of
 from classifier.page.interstitials import ANY_DOMAIN, Interstitial, catalogue, words_of
 from classifier.page.limits import MAX_TITLE
 from classifier.page.notices import Notice
@@ -30,6 +31,7 @@ _LONGEST_UNTITLED = 2500  # nor this much, unless its title gives it away
 _OPENING = 1200  # and each says what it is this early
 _UNTITLED_OPENING = 600  # or this, if it is a full page whose title says nothing
 _SEARCH_LINKS = 5
+_OWN_PAGES = 4
 _MATCHES_ON_A_FULL_PAGE = 3
 _ROOM_ON_A_FULL_PAGE = 30  # words of its own
 _WORDS_PER_TERM = 10  # so many words of a sentence are put down to each term of the vocabulary in it
@@ -59,7 +61,14 @@ def _notice(page: Page, is_short: bool) -> Notice | None:
     is_named_after_domain = words_of(page.document.title) == [ANY_DOMAIN]
     if is_short and (is_named_after_domain or not page.document.title) and _links_to_searches(page.links):
         return Notice.PARKING
-    return notices.notice_of(page.document, is_named_after_domain)
+    return notices.notice_of(page.document, is_named_after_domain, lambda: _has_own_pages(page))
+
+
+def _has_own_pages(page: Page) -> bool:
+    """Whether it links to several pages, and not just to one with different queries or to other sites."""
+    site = site_of(page.document.url)
+    paths = {address.partition("?")[0] for address, _ in page.links if "//" not in address or site in address}
+    return len(paths) >= _OWN_PAGES
 
 
 def _links_to_searches(links: list[tuple[str, str]]) -> bool:

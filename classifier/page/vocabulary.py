@@ -20,15 +20,15 @@ _HIRAGANA = re.compile("[\u3040-\u309f]")
 _SHORTEST, _SHORT_ENDING, _ANY_ENDING = 4, 3, 6  # letters
 _LONGEST, _LONGEST_PIECE = 20, 400
 _ALWAYS_KNOWN = "en"  # servers add English to a notice in any language
+_OTHER_UNKNOWN = 0.6  # what an unknown word counts in the other languages, whose lists are shorter
 STATUS_CODE = re.compile(r"40[0134]|410|429|451|50[0234]")
 
 
 # What a word may be a cue of: a bit for each list of the file, and one for an HTTP status in any language.
 _LISTS = ("plain", "failure", "block", "negation", "negated", "authority", "filter", "own", "apology", "domain", "sale",
-          "adverts", "robot")  # fmt: skip
-PLAIN, FAILURE, BLOCK, NEGATION, NEGATED, AUTHORITY, FILTER, OWN, APOLOGY, DOMAIN, SALE, ADVERTS, ROBOT, STATUS = (
-    1 << number for number in range(len(_LISTS) + 1)
-)
+          "site", "lapse", "adverts", "robot")  # fmt: skip
+PLAIN, FAILURE, BLOCK, NEGATION, NEGATED, AUTHORITY, FILTER, OWN, APOLOGY = (1 << number for number in range(9))
+DOMAIN, SALE, SITE, LAPSE, ADVERTS, ROBOT, STATUS = (1 << number for number in range(9, 16))
 
 Meanings = dict[str, int]  # for each language that has a word, its cues
 
@@ -93,10 +93,10 @@ def _words(piece: str) -> list[_Word]:
 def sentences_of(texts: list[str]) -> list[Sentence]:
     """The texts, read in English and in the one other language that knows most of their words."""
     worded = [[word for piece in text.lower().split() for word in _words(piece[:_LONGEST_PIECE])] for text in texts]
-    votes = Counter([language for words in worded for word in words for language in word.meanings])
-    english = votes.pop(_ALWAYS_KNOWN, 0)
+    meanings = [word.meanings for words in worded for word in words if word.meanings]
+    votes = Counter([language for known_in in meanings if _ALWAYS_KNOWN not in known_in for language in known_in])
     language, count = votes.most_common(1)[0] if votes else ("", 0)
-    language = language if 4 * count >= english else _ALWAYS_KNOWN
+    language = language if 3 * count >= len(meanings) > 0 else _ALWAYS_KNOWN
     return [_sentence(text, words, language) for text, words in zip(texts, worded, strict=True)]
 
 
@@ -112,4 +112,4 @@ def _sentence(text: str, words: list[_Word], language: str) -> Sentence:
             cues[word] = found
         known, unknown, previous = known + weight * (found > 0), unknown + weight * (not found), word
     length = len(words) if text.isascii() else max(len(text.split()), round(known + unknown))
-    return Sentence(text, length, known, unknown, cues)
+    return Sentence(text, length, known, unknown * (1 if language == _ALWAYS_KNOWN else _OTHER_UNKNOWN), cues)

@@ -15,6 +15,7 @@ OWN = [
     ("Page not found | Boats", f"<ul>{MENU}</ul><h1>Page not found</h1><p>Try the search, or go back to the home page."),
     ("", "Error establishing a database connection"),
     ("Lyra Casino", "Sorry, we cannot accept players from your country because of our licence."),
+    ("Lyra Casino", "Access blocked. The Gambling Commission has prohibited us from offering our services to players from your country."),
     ("Boote", "Wegen Wartungsarbeiten ist unser Angebot derzeit nicht erreichbar. Bitte versuchen Sie es später erneut."),
     ("Bateaux", "Désolé, ce service n'est pas disponible dans votre pays."),
     ("Barcos", "Lo sentimos, la página que buscas no existe o ha sido eliminada."),
@@ -22,6 +23,7 @@ OWN = [
     ("Tekne", "Aradığınız sayfa bulunamadı. Lütfen daha sonra tekrar deneyin."),
     ("船", "系统正在维护中，暂时无法访问，给您带来不便敬请谅解。"),
     ("船", "ただいまメンテナンス中です。ご迷惑をおかけして申し訳ございません。"),
+    ("Hang tight", "Our engineers are installing some improvements. Everything should be up and running again within the hour."),
     ("404", "Ukurasa haupatikani"),
 ]  # fmt: skip
 THIRD_PARTY = [
@@ -32,11 +34,14 @@ THIRD_PARTY = [
     ("", "Situs ini diblokir karena mengandung konten perjudian atau pornografi, sesuai peraturan pemerintah."),
     ("", "Bu internet sitesine erişim mahkeme kararı ile engellenmiştir."),
     ("Blocked", "Blocked by order of the Third Commercial Court of Westmarch, case 12, under the Remote Wagering Statute. Questions go to the Ministry of Culture, Harbour Square, Eastgate."),
+    ("Gone", "This website is no longer available.<p>online casino, video slots, poker rooms, sports betting, free spins, live roulette"),
     ("Avviso", "L'accesso a questo sito è stato inibito per provvedimento dell'autorità giudiziaria."),
 ]  # fmt: skip
 PARKED = [
     ("boats.test", "Nothing lives here now. The domain can be leased, so write to us. Trending searches: casino, loans, slots, hotels, poker."),
     ("boats.test", "<h2>Related searches</h2><ul><li>Online Casino<li>Cheap Flights<li>Poker Bonus<li>Car Insurance</ul>"),
+    ("boats.test", "<li>Online Casino<li>Slot Games<li>Poker Rooms<li>Sports Betting<li>Bingo Halls<li>Live Roulette<p>Privacy Policy"),
+    ("Welcome", "This address is available to lease.<p>online casino, video slots, poker rooms, sports betting, free spins, live roulette"),
     ("Boote", "Sie können diese Domain mieten. Bitte wenden Sie sich an uns."),
     ("boats.test", "".join(f"<a href='/s?q={word}+bora'>{word} bora</a>" for word in ["kasino", "mikopo", "hoteli", "bima", "magari"])),
 ]  # fmt: skip
@@ -49,6 +54,7 @@ NEITHER = [
     ("Forbidden Planet", "Comics, graphic novels, toys and collectibles."),
     ("Boats", "Your browser is not supported. This app is not available without JavaScript."),
     ("casino.test", "Spin the reels, join live roulette tables and claim weekly cashback on blackjack. Popular searches: slots, poker, bingo, keno."),
+    ("spin.test", "".join(f"<li><a href=/{game}>Live {game}</a>" for game in ["slots", "poker", "bingo", "keno", "roulette", "craps"])),
     ("Names Ltd", "<ul><li>Buy a domain<li>Virtual machines<li>Mailboxes<li>Certificates<li>Shop builder<li>Backups</ul>"),
     ("How to fix a 404 error", f"The page was not found, it says. {BOATS}"),
 ]  # fmt: skip
