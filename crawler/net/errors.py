@@ -7,7 +7,7 @@ import aiohttp
 
 from classifier.state import State
 from crawler.net.reply import Cause, Failure, FetchError, Overload, Stage
-from crawler.net.tls import HandshakeError
+from crawler.net.tls import CertificateError, HandshakeError
 
 _OUR_FAULT = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRINUSE}
 _CONNECT_CAUSES = {
@@ -24,6 +24,8 @@ def explained(error: Exception, address: str, timeout: float) -> FetchError | Ov
     number = getattr(error, "errno", None) or 0
     words = os.strerror(number).lower() if number > 0 else "no connection"
     match error:
+        case CertificateError():
+            return failure("its certificate is not valid", Stage.TLS, Cause.BAD_CERTIFICATE)
         case HandshakeError():
             return failure("the TLS handshake failed", Stage.TLS, Cause.HANDSHAKE)
         case OSError() if number in _OUR_FAULT:

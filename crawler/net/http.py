@@ -1,9 +1,8 @@
 """One GET request to one checked address, as tolerant as a browser. The body is read as it arrives."""
 
 import asyncio
-import ssl
 import time
-from functools import cached_property
+from functools import cache
 from importlib.metadata import version
 
 import aiohttp
@@ -17,7 +16,7 @@ from crawler.net.errors import REQUEST_ERRORS, explained
 from crawler.net.lenient import HEADER_LIMITS, LenientHandler
 from crawler.net.memory import MemoryBudget
 from crawler.net.reply import Cut, Reply
-from crawler.net.tls import permissive_context, verifying_context
+from crawler.net.tls import Handshake, context_for
 from crawler.net.urls import Url
 from crawler.settings import PRODUCT, Settings
 
@@ -37,7 +36,7 @@ class Route(Struct, frozen=True, gc=False):
     """How to reach a URL's server."""
 
     address: str
-    verify: bool = True
+    handshake: Handshake = Handshake.QUICK
     lenient: bool = False
 
 
@@ -47,7 +46,8 @@ class Client:
         self._memory = memory
         self.user_agent = f"{PRODUCT}/{version(PRODUCT)}" + (f" (+{settings.contact})" if settings.contact else "")
         self._batches = Batches()
-        self._verifying = verifying_context()
+        self._context = cache(context_for)
+        self._context(Handshake.QUICK)  # loading the authorities takes long enough to look like a stall
         self._strict, self._lenient = self._session(Handler), self._session(LenientHandler)
 
     def _session(self, handler: type[Handler]) -> aiohttp.ClientSession:
@@ -69,10 +69,6 @@ class Client:
         session._retry_connection = False  # it would retry at once, with no regard for the host's delay
         return session
 
-    @cached_property
-    def _permissive(self) -> ssl.SSLContext:
-        return permissive_context()
-
     async def close(self) -> None:
         await self._strict.close()
         await self._lenient.close()
@@ -85,7 +81,7 @@ class Client:
         checked_address.set(route.address)
         session = self._lenient if route.lenient else self._strict
         headers = request.headers | {"Connection": "close"} if route.lenient else request.headers
-        context = self._verifying if route.verify else self._permissive
+        context = self._context(route.handshake)
         began, response, body = time.monotonic(), None, None
         try:
             async with asyncio.timeout(self._settings.timeout) as deadline:
@@ -154,7 +150,7 @@ def _reply(url: Url, route: Route, response: aiohttp.ClientResponse, wait: float
     return Reply(
         url=url.href,
         ip=route.address,
-        tls_valid=route.verify if url.scheme == "https" else None,
+        tls_valid=route.handshake is not Handshake.PERMISSIVE if url.scheme == "https" else None,
         time=time.time(),
         status=response.status,
         status_line=status_line.encode("ascii", "replace").decode(),

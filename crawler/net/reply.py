@@ -88,11 +88,12 @@ class Cause(IntEnum):
     TIMEOUT = 1
     CONNECTION_REFUSED = 2
     NO_ROUTE = 3
-    HANDSHAKE = 4  # it may work without verification and with older ciphers
+    HANDSHAKE = 4  # it may work with other curves or older ciphers
     BAD_SYNTAX = 5  # the fast parser rejected the reply, and the lenient one may not
     DISCONNECTED = 6  # before any reply, as when the server has just timed out an idle connection
     OUT_OF_TIME = 7  # the visit as a whole, which says nothing about this server
     WRONG_CERTIFICATE = 8
+    BAD_CERTIFICATE = 9
 
 
 class Failure(Struct, frozen=True, array_like=True, tag=True):

@@ -3,6 +3,7 @@
 import asyncio
 import ssl
 from contextlib import suppress
+from enum import IntEnum
 from ipaddress import ip_address
 from typing import Any
 
@@ -11,19 +12,27 @@ from classifier.domains import bare, is_address
 _RECORD = 1 << 14
 
 
-def verifying_context() -> ssl.SSLContext:
+class Handshake(IntEnum):
+    """The ways to begin TLS, in the order of trying."""
+
+    QUICK = 0  # offers only the curve P-256, which nearly every server has, and which costs OpenSSL the least
+    FULL = 1
+    PERMISSIVE = 2  # any certificate, and old versions and ciphers
+
+
+def context_for(handshake: Handshake) -> ssl.SSLContext:
+    if handshake is Handshake.PERMISSIVE:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+        context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
+        context.set_ciphers("ALL:!aNULL:@SECLEVEL=0")
+        context.options |= getattr(ssl, "OP_LEGACY_SERVER_CONNECT", 4)  # the name is new in Python 3.12
+        return context
     context = ssl.create_default_context()
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # stricter than browsers, and only in newer Pythons
-    return context
-
-
-def permissive_context() -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname = False
-    context.verify_mode = ssl.CERT_NONE
-    context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
-    context.set_ciphers("ALL:!aNULL:@SECLEVEL=0")
-    context.options |= getattr(ssl, "OP_LEGACY_SERVER_CONNECT", 4)  # the name is new in Python 3.12
+    if handshake is Handshake.QUICK:
+        context.set_ecdh_curve("prime256v1")
     return context
 
 
@@ -45,6 +54,10 @@ def names_host(certificate: dict[str, Any], host: str) -> bool:
 
 class HandshakeError(Exception):
     """The server was reached, and no TLS session came of it."""
+
+
+class CertificateError(HandshakeError):
+    """The server's certificate did not pass."""
 
 
 class TlsTransport(asyncio.BufferedProtocol, asyncio.Transport):
@@ -95,7 +108,9 @@ class TlsTransport(asyncio.BufferedProtocol, asyncio.Transport):
             self._tls.do_handshake()
         except ssl.SSLWantReadError:
             self._flush()
-        except (ssl.SSLError, ValueError):
+        except (ssl.SSLError, ValueError) as error:
+            if isinstance(error, ssl.SSLCertVerificationError) and not self.handshake.done():
+                self.handshake.set_exception(CertificateError())
             self.abort()
         else:
             # Our last handshake message is not flushed: it travels with the request.

@@ -7,6 +7,7 @@ from classifier.state import State
 from crawler.net.http import Route
 from crawler.net.network import Network
 from crawler.net.reply import Cause, Failure, FetchError
+from crawler.net.tls import Handshake
 from crawler.net.urls import Url
 
 ADDRESSES_TRIED = 2  # of each IP version
@@ -17,8 +18,8 @@ class Routes(Struct, array_like=True, gc=False):
     addresses: dict[str, list[str]] = {}  # by host
     lookups_failed: dict[str, Failure] = {}
     dead_ends: dict[str, Failure] = {}  # by address and port
-    unverified: set[str] = set()  # origins
-    lenient: set[str] = set()
+    handshakes: dict[str, Handshake] = {}  # by origin
+    lenient: set[str] = set()  # origins
     tried_ipv6: set[str] = set()  # hosts
 
     async def choose(self, network: Network, url: Url, failures: list[Failure]) -> Route:
@@ -30,7 +31,7 @@ class Routes(Struct, array_like=True, gc=False):
         for address in self.addresses[host]:
             failure = self.dead_ends.get(f"{address} {url.port_number}") or _given_up(address, failures)
             if not failure:
-                return Route(address, url.origin not in self.unverified, url.origin in self.lenient)
+                return Route(address, self.handshakes.get(url.origin, Handshake.QUICK), url.origin in self.lenient)
             if failure.state is not State.UNREACHABLE or network.settings.proxy:
                 raise FetchError(failure)
             known.append(failure)
@@ -45,8 +46,9 @@ class Routes(Struct, array_like=True, gc=False):
 
     def learn(self, network: Network, url: Url, route: Route, failure: Failure) -> bool:
         """Take in a failure. True if it showed how the origin must be asked, so that the address gets a fresh try."""
-        if failure.cause is Cause.HANDSHAKE and route.verify:
-            self.unverified.add(url.origin)
+        if failure.cause in (Cause.HANDSHAKE, Cause.BAD_CERTIFICATE) and route.handshake is not Handshake.PERMISSIVE:
+            is_untrusted = failure.cause is Cause.BAD_CERTIFICATE
+            self.handshakes[url.origin] = Handshake.PERMISSIVE if is_untrusted else Handshake(route.handshake + 1)
             return True
         if failure.cause is Cause.BAD_SYNTAX and not route.lenient:
             self.lenient.add(url.origin)

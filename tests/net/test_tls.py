@@ -7,6 +7,7 @@ import struct
 from datetime import datetime
 
 import pytest
+import trustme
 
 from crawler.demo.loopback import NETWORK, own_address
 from crawler.net.reply import Cause
@@ -64,6 +65,15 @@ def test_which_hosts_a_certificate_names(host, alternatives, common, expected):
     assert names_host(certificate, host) is expected
 
 
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+async def test_a_server_without_the_quick_curve_is_still_verified(web, go, version):
+    tls = web.certificate("site.test", key_type=trustme.KeyType.RSA)
+    tls.set_ciphers("ECDHE")
+    tls.set_ecdh_curve("secp384r1")
+    tls.maximum_version = version
+    assert (await go(web.direct("site.test", tls=tls))).reply.tls_valid is True
+
+
 async def test_no_page_is_asked_for_under_a_refused_certificate(web, go):
     url = web.direct("site.test", {"/robots.txt": redirect("/b"), "/": page()}, web.certificate("neighbour.test"))
     landing = await go(url, refuse_wrong_certificate=True)
@@ -86,7 +96,7 @@ async def test_a_server_that_resets_a_modern_handshake_gets_the_permissive_one(w
     web.add("old.test")
     with socket.create_server((own_address("old.test"), 0)) as listener:
         listener.settimeout(30)
-        serving = asyncio.to_thread(lambda: [serve_one() for _ in range(3)])
+        serving = asyncio.to_thread(lambda: [serve_one() for _ in range(4)])
         landing, _ = await asyncio.gather(go(f"https://old.test:{listener.getsockname()[1]}/"), serving)
     assert landing.page.state == "scored"
 
