@@ -1,10 +1,9 @@
-"""The tables of docs/accuracy.md: python -m benchmarks.accuracy ODP_PAGES DATA
+"""The tables of docs/accuracy.md: python -m benchmarks.accuracy"""
 
-ODP_PAGES is the unpacked odp-pages folder, and DATA the folder with the three CSV corpora.
-"""
-
-import sys
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,8 @@ from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from classifier import evaluate, train
+from benchmarks.measure import SHARED, unpacked
+from classifier import Example, Model, Scorer, Verdict, evaluate, train
 from classifier.corpus.read import document_of, read_corpus
 from classifier.evaluation.pages import Pages
 from classifier.evaluation.results import Curve
@@ -26,6 +26,8 @@ from classifier.training.metrics import Figures, Scored, measure
 
 METHODS = ("bayes", "svm", "monson", "joachims")
 CORPORA = ("gambling-indonesian.csv", "site-texts.csv", "odp-descriptions.csv")
+OTHER_TOPICS = ("travel", "food", "law and government")  # of site-texts.csv
+UNIVERSITY = re.compile(rb"//(?:[\w-]+\.)*([\w-]+\.edu)\b")
 PEERS = {
     "LinearSVC": lambda: make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC(random_state=0)),
     "ComplementNB": lambda: make_pipeline(TfidfVectorizer(sublinear_tf=True), ComplementNB(alpha=0.1)),
@@ -88,6 +90,48 @@ def compare(odp: Path, data: Path) -> None:
         row(peer, [dev.accuracy, dev.recall_at_1_percent, error, *others])
 
 
+def university_folds(pages: Sequence[Example]) -> Array:
+    """These pages have no address, so each goes with the university that it links to most, if any."""
+    links = (Counter(UNIVERSITY.findall(Path(page.source).read_bytes().lower())) for page in pages)
+    homes = [found.most_common(1)[0][0] if found else b"%d" % number for number, found in enumerate(links)]
+    places = {home: place for place, (home, _) in enumerate(Counter(homes).most_common())}
+    return np.array([places[home] % FOLDS for home in homes])
+
+
+def on_other_universities(folder: Path, method: str) -> float:
+    """The accuracy of a method or a peer."""
+    examples = list(read_corpus(folder))
+    pages, folds = Pages(examples, None), university_folds(examples)
+    tests = [folds == fold for fold in range(FOLDS)]
+    if method in PEERS:
+        return peer_figures(method, pages, tests).accuracy
+    found = [evaluate(pages.examples(test), train(pages.examples(~test), method)).figures for test in tests]
+    return sum(figures.accuracy * figures.pages for figures in found) / len(pages)
+
+
+def unlike_sites(folder: Path) -> None:
+    header("method", "pages drawn at random", "other universities")
+    for method in ("bayes", "svm"):
+        row(f"`{method}`", [evaluate(folder, method=method).figures.accuracy, on_other_universities(folder, method)])
+    row("LinearSVC", [cross_validated_peer("LinearSVC", folder).accuracy, on_other_universities(folder, "LinearSVC")])
+
+
+def on_other_topics(model: Model, site_texts: Path) -> list[Verdict]:
+    scorer = Scorer(model)
+    return [scorer.score(document_of(one)) for one in read_corpus(site_texts) if one.labels[0] in OTHER_TOPICS]
+
+
+def none_of_these(odp: Path, site_texts: Path) -> None:
+    tested = train(odp / "train.tsv")
+    untested = replace(tested, arrays={name: array for name, array in tested.arrays.items() if name != "affinities"})
+    header("", "other topics: labelled", "at over 0.9", "own topics: unsure")
+    for name, model in (("with the test", tested), ("without", untested)):
+        verdicts = on_other_topics(model, site_texts)
+        given = [verdict.confidence for verdict in verdicts if verdict.label]
+        counts = f"{len(given)} of {len(verdicts)}", str(sum(confidence > 0.9 for confidence in given))
+        row(name, [*counts, evaluate(odp / "dev.tsv", model).figures.unsure])
+
+
 def show_curve(name: str, curve: Curve | None, steps: Sequence[float]) -> None:
     assert curve is not None
     header(name, *map(str, steps))
@@ -114,7 +158,7 @@ def repeat_the_paper(odp: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    compare(Path(sys.argv[1]), Path(sys.argv[2]))
-    repeat_the_paper(Path(sys.argv[1]))
+    compare(unpacked("odp-pages"), SHARED / "data")
+    unlike_sites(unpacked("page-functions"))
+    none_of_these(unpacked("odp-pages"), SHARED / "data" / "site-texts.csv")
+    repeat_the_paper(unpacked("odp-pages"))

@@ -40,7 +40,7 @@ def headline(figures: Figures) -> list[tuple[str, str]]:
     pages = _counted(figures.pages, "page")
     if is_anecdotal(figures):
         right = sum(row[n] for n, row in enumerate(figures.confusion))
-        advice = f"too few to tell. Label at least {ENOUGH_SITES} sites before you rely on this model"
+        advice = f"too few to tell: that takes at least {ENOUGH_SITES}"
         lines = [("accuracy", f"not known: {right:,} of {pages} right, but from {sites}, which is {advice}")]
     else:
         interval = f"95% interval {low:.3f} to {high:.3f}, on {pages}"

@@ -23,7 +23,8 @@ class Evidence(NamedTuple):
 def logits(scores: Array, blend: Array) -> Array:
     """A blend is a factor for each part, then a bias for each label."""
     pages, labels, parts = scores.shape
-    return np.asarray((scores.reshape(-1, parts) @ blend[:parts].astype(scores.dtype)).reshape(pages, labels) + blend[parts:])
+    sums = scores.reshape(-1, parts) @ blend[:parts].astype(scores.dtype)
+    return np.asarray(sums.reshape(pages, labels) + blend[parts:])
 
 
 class Prior:

@@ -55,13 +55,13 @@ def command(
     from classifier.evaluation.results import Prediction
     from classifier.files.output import replacing
     from classifier.model.weights import Model
-    from crawler.export.formats import chosen_format, is_stdout, write_rows
+    from crawler.export.formats import chosen_format, write_rows
 
     if output:
         learning.check_output(output, [*corpora, model])
     if predictions:
-        if is_stdout(predictions) or predictions == output:
-            raise UserError("--predictions needs a file of its own.")
+        if predictions == output or predictions.suffix.lower()[1:] not in (*FORMATS, "ndjson"):
+            raise UserError("--predictions needs a file of its own, whose name ends in .jsonl, .csv or .parquet.")
         learning.check_output(predictions, [*corpora, model, output])
     form = chosen_format(None, predictions, FORMATS)
     if form == "parquet":

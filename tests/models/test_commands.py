@@ -48,6 +48,7 @@ def test_evaluate_names_the_worst_mistake_and_warns_only_of_real_overlap(folder)
         ("train train.csv -o x.bcm --feedback .", "no run at"),
         ("evaluate test.csv --predictions test.csv", "is an input"),
         ("evaluate test.csv --predictions x.csv -o x.csv", "a file of its own"),
+        ("evaluate test.csv --predictions x.xlsx", "ends in .jsonl"),
         ("evaluate test.csv --model bad.bcm", "bad.bcm is damaged"),
         ("evaluate test.csv --model model.bcm --method svm", "for cross-validation"),
         ("evaluate one.csv --model builtin", "none of the model's labels"),

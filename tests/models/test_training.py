@@ -183,9 +183,7 @@ def test_memory_does_not_grow_with_the_pages_counts(monkeypatch):
 
 ENGLISH = "{} is what we talk about here, and there is more of it for you to read on this page every day of the week"
 GERMAN = "Die Rosen in unserem Garten werden im Frühling geschnitten, und der Boden wird mit Kompost verbessert. {}"
-TRAVEL = (
-    "Book cheap flights and hotels for your summer holiday, with beach resorts, cruises and guided tours"
-)
+TRAVEL = "Book cheap flights and hotels for your summer holiday, with beach resorts, cruises and guided tours"
 
 
 def in_prose(corpus, frame):
