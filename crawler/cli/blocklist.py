@@ -3,13 +3,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from crawler.cli.options import PATH, threshold_option
+from crawler.cli.options import PATH, list_options
 from crawler.terminal import plural, say
 
 if TYPE_CHECKING:
     from crawler.publish.blocklist import Publication
-
-FORMATS = ("domains", "hosts", "adblock", "dnsmasq", "unbound", "rpz", "squid", "squidguard")
 
 
 @click.command(
@@ -17,16 +15,8 @@ FORMATS = ("domains", "hosts", "adblock", "dnsmasq", "unbound", "rpz", "squid", 
     epilog="\b\nExample:\n  bayescrawl blocklist output/domains --label gambling --format unbound -o gambling.conf",
 )
 @click.argument("runs", metavar="RUN...", type=PATH, nargs=-1, required=True)
-@click.option("--label", "labels", multiple=True, required=True, help="List the sites with this label. Repeatable.")
-@click.option("--format", type=click.Choice(FORMATS, case_sensitive=False), default="domains", show_default=True)
+@list_options
 @click.option("-o", "--output", type=PATH, help="The file, or squidGuard's folder. Default: standard output.")
-@threshold_option
-@click.option(
-    "--include", type=PATH, multiple=True, help="Add an existing list, or UT1's folder or archive. Repeatable."
-)
-@click.option("--allow", type=PATH, multiple=True, help="Sites never to list, besides those in RUN/allow.txt.")
-@click.option("--block", type=PATH, multiple=True, help="Sites always to list, besides those in RUN/block.txt.")
-@click.option("--suspects", is_flag=True, help="Also list the sites that only a name or a link points to.")
 @click.option("--force", is_flag=True, help="Replace the file even by a much shorter or longer list.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--quiet", is_flag=True, help="Print only changes and problems.")

@@ -3,14 +3,14 @@
 import errno
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from crawler.cli.options import PATH, model_option
+from crawler.cli.options import PATH, model_option, together
 from crawler.terminal import plural, say
 
 if TYPE_CHECKING:
@@ -36,28 +36,16 @@ _OPTIONS = [
     click.option("--render", is_flag=True, help="Run the scripts of thin pages in headless Chromium."),
     click.option("--cluster", metavar="ADDRESS", help="Run the workers on the Dask cluster with this scheduler."),
 ]
-_LIST_OPTIONS = [
+_INPUT_OPTIONS = [
     click.option("--column", metavar="NAME", help="The column of a table that holds the sites, where it is unclear."),
     click.option("--refresh", metavar="AGE", help="Fetch again what is older than this, such as 90s, 12h or 7d."),
     click.option("--deadline", metavar="AGE", help="End the crawl cleanly after this long, such as 30m or 6h."),
 ]
+crawl_options = together(*_OPTIONS[:2], *_INPUT_OPTIONS, *_OPTIONS[2:])
+watch_options = together(*_OPTIONS)
 _ENDINGS = re.compile(
     r"(?:\.(?:\d+|gz|bz2|xz|zip|zst|tar|tgz|u8|rdf|xml|html?|txt|[ct]sv|jsonl|xlsx|log|list))+$", re.I
 )
-
-
-def crawl_options(command: Callable[..., None]) -> Callable[..., None]:
-    return _with([*_OPTIONS[:2], *_LIST_OPTIONS, *_OPTIONS[2:]], command)
-
-
-def watch_options(command: Callable[..., None]) -> Callable[..., None]:
-    return _with(_OPTIONS, command)
-
-
-def _with(options: Sequence[Callable[..., Any]], command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(options):
-        command = option(command)
-    return command
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def audit_summary(run: Run, seconds: float) -> Iterator[str]:
 
 def problems(run: Run) -> Iterator[str]:
     """All that a quiet crawl says."""
-    return _warnings(run.store.count_this_crawl())
+    return _warnings(run, run.store.count_this_crawl())
 
 
 def harvest_summary(run: Run, seconds: float) -> Iterator[str]:
@@ -58,11 +58,11 @@ def _common(run: Run, seconds: float) -> Iterator[str]:
         yield f"The run also keeps {plural(others, 'site')} from earlier inputs."
     if states:
         yield f"States: {_counts(states.most_common())}"
-    yield from _warnings(counts)
+    yield from _warnings(run, counts)
 
 
-def _warnings(counts: list[StateCount]) -> Iterator[str]:
-    if not counts:
+def _warnings(run: Run, counts: list[StateCount]) -> Iterator[str]:
+    if not counts and run.store.meta.get("met_deadline") != run.store.meta["crawl"]:
         yield "The input lists no site."
     tried = sum(count.sites for count in counts if count.state not in (State.INVALID, State.EXCLUDED))
     behind_list = any(count.behind_list and count.is_fresh for count in counts)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from crawler.cli.blocklist import FORMATS, show_changes
+from crawler.cli.blocklist import show_changes
 from crawler.cli.crawling import default_run, given, watch_options
-from crawler.cli.options import PATH, threshold_option
+from crawler.cli.options import PATH, list_options
 from crawler.terminal import say
 
 if TYPE_CHECKING:
@@ -28,14 +28,8 @@ def _terminate(*_: object) -> None:
     '    -o gambling.conf --reload "unbound-control reload" --dns 9.9.9.10 --forget 90d'
 )
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
-@click.option("--label", "labels", multiple=True, required=True, help="List the sites with this label. Repeatable.")
-@click.option("--format", type=click.Choice(FORMATS, case_sensitive=False), default="domains", show_default=True)
+@list_options
 @click.option("-o", "--output", type=PATH, required=True, help="The file, or squidGuard's folder.")
-@threshold_option
-@click.option("--include", type=PATH, multiple=True, help="Add an existing list, or a UT1 folder. Repeatable.")
-@click.option("--allow", type=PATH, multiple=True, help="Sites never to list, besides those in RUN/allow.txt.")
-@click.option("--block", type=PATH, multiple=True, help="Sites always to list, besides those in RUN/block.txt.")
-@click.option("--suspects", is_flag=True, help="Also list the sites that only a name or a link points to.")
 @click.option("--reload", metavar="COMMAND", help="A shell command that makes the filter load the list.")
 @click.option("--reload-gap", metavar="AGE", help="Between two reloads. Default: 5s, and up to 1m while many come.")
 @click.option("--reload-timeout", metavar="AGE", help="How long the command may take. Default: 1m.")

@@ -116,13 +116,14 @@ class Coordinator:
         await self._record()
         await find_block_pages(self._writer)
         await self._writer.block_pages.settle()
-        await self._writer.commit()
         if self._channel.met_deadline:
+            await self._writer.remember("met_deadline", self._writer.crawl)
             self._next_count = 0
             await self._count_left()
             unread = not self._channel.input_ended or bool(self._channel.entries)
             left = plural(self._channel.left, "site") + ", and the rest of the input," * unread
             self._channel.notices.append(f"Stopped at the deadline with {left} left. The same command carries on.")
+        await self._writer.commit()
 
     async def _list_input(self) -> int:
         channel = self._channel

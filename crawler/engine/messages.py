@@ -58,3 +58,4 @@ class Report(Struct, frozen=True):
     wanted: int
     urgent_wanted: int
     log: list[str]
+    has_compiled: bool  # and so holds the compiler's 400 MB, which a new worker would not

@@ -46,6 +46,7 @@ class Supervisor:
         self._delay = delay
         self._last_heard = 0.0
         self._urgent_wanted = 0
+        self._has_compiled = False
         self.held: dict[int, tuple[Job, float]] = {}  # each with the moment at which it was sent
         self.wanted = 0
 
@@ -81,7 +82,9 @@ class Supervisor:
         raise ChildProcessError("A worker process could not be started")
 
     async def _supply(self) -> None:
-        await self._exchange([])
+        if (await self._exchange([])).has_compiled and not self._has_compiled:
+            self._has_compiled = True  # only once, in case the kernels cannot be kept
+            return
         while True:
             began = time.monotonic()
             await self._exchange([] if self._dispatch.is_behind else self._next_jobs())
@@ -93,7 +96,7 @@ class Supervisor:
             if not self.held:
                 await self._rest()
 
-    async def _exchange(self, jobs: list[Job]) -> None:
+    async def _exchange(self, jobs: list[Job]) -> Report:
         now = time.monotonic()
         self.held |= {job.id: (job, now) for job in jobs}
         report = _report(await self._link.exchange(encode(Order(jobs, self._dispatch.workers))))
@@ -104,6 +107,7 @@ class Supervisor:
         self.wanted, self._urgent_wanted = report.wanted, report.urgent_wanted
         for line in report.log:
             self._notify(line)
+        return report
 
     async def _rest(self) -> None:
         await self._dispatch.frontier.wait_for_jobs(IDLE_SECONDS)

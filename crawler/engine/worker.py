@@ -9,6 +9,7 @@ import heapq
 import logging
 import os
 import socket
+import sys
 import time
 from collections import deque
 from itertools import takewhile
@@ -90,7 +91,8 @@ class Worker:
         outcomes, self._outcomes = self._outcomes, []
         # Enough to fill every slot, and to replace what will finish before the next two exchanges.
         wanted = self._network.load.limit + 2 * len(outcomes) - len(self._running) - len(self._queue)
-        return Report(outcomes, max(0, wanted), max(0, URGENT_QUEUED - len(self._urgent)), self.log.drain())
+        urgent_wanted = max(0, URGENT_QUEUED - len(self._urgent))
+        return Report(outcomes, max(0, wanted), urgent_wanted, self.log.drain(), "numba" in sys.modules)
 
     async def regulate(self) -> None:
         network, load = self._network, self._network.load

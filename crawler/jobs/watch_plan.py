@@ -27,10 +27,10 @@ OUTAGE_STREAK = 50
 
 
 class News(NamedTuple):
-    """The list may have changed."""
+    """There are new visits."""
 
     last_visit: int
-    sites: int  # how many it may have gained, at most
+    sites: int  # those of them that have, or once had, one of the list's labels
 
 
 class WatchPlan(AuditPlan):
@@ -129,8 +129,7 @@ class WatchPlan(AuditPlan):
         """Of visits that are committed, so that the publisher can read them."""
         writer = self._writer
         if (last := writer.visits.last) > self._told:
-            if sites := await self._targets.count_telling(self._told, self._labels):
-                self.news.append(News(last, sites))
+            self.news.append(News(last, await self._targets.count_telling(self._told, self._labels)))
             self._told = last
         if self.published != writer.recall("published"):
             await writer.remember("published", self.published)

@@ -17,6 +17,7 @@ from crawler.store.layout import ALLOW, BLOCK
 
 LOOK_SECONDS = 0.5
 RETRY_SECONDS = 5
+CHECK_SECONDS = 5  # after visits that seldom change the list; longer if that would take over 1% of a core
 GROWTH_HELD_SECONDS = 3600  # time for a person to notice; any longer, and new sites would go unblocked for too long
 VERIFY_SECONDS = 86400
 
@@ -81,20 +82,21 @@ class Republisher:
         self._outputs = _Files(self._target.files)
         self._digest = self._target.digest()
         self._new_sites = 0
-        self._is_due = True
-        self._not_before = self._next_verify = 0.0
+        self._is_due, self._has_other_visits = True, False
+        self._not_before = self._next_check = self._next_verify = 0.0
         self._grown_since: float | None = None
         self._trouble: object = None  # what has been reported
         self._problems: list[str] = []
 
     @property
     def is_up_to_date(self) -> bool:
-        return not (self._is_due or self._trouble)
+        return not (self._is_due or self._has_other_visits or self._trouble)
 
     def note_visits(self, sites: int) -> None:
-        """The run has news of so many sites. They are no leap: only chance brings them in one publication or many."""
+        """So many sites may have been added. They are no leap: only chance brings them in one publication or many."""
         self._new_sites += sites
-        self._is_due = True
+        self._is_due |= sites > 0
+        self._has_other_visits = True  # which may still matter, as one to a subdomain of a blocked name does
 
     def start(self) -> None:
         """Raises whatever is wrong with the options."""
@@ -103,6 +105,7 @@ class Republisher:
     def tend(self) -> None:
         now = time.monotonic()
         self._is_due |= self._inputs.have_changed() | self._outputs.have_changed()
+        self._is_due |= self._has_other_visits and now >= self._next_check
         if now >= self._not_before and (self._is_due or self._may_grow(now) or now >= self._next_verify):
             try:
                 self._publish()
@@ -114,8 +117,8 @@ class Republisher:
         return self._grown_since is not None and now - self._grown_since >= GROWTH_HELD_SECONDS
 
     def _publish(self) -> None:
-        began = time.monotonic()
-        self._is_due = False
+        began, cost = time.monotonic(), -time.thread_time()
+        self._is_due = self._has_other_visits = False
         self._inputs.accept()
         if self._reloader:
             self._reloader.before_publishing()
@@ -128,6 +131,7 @@ class Republisher:
             if self._reloader:
                 self._reloader.after_publishing(self._digest != before)
             self._not_before = time.monotonic() + max(LOOK_SECONDS, time.monotonic() - began)
+            self._next_check = time.monotonic() + max(CHECK_SECONDS, 100 * (cost + time.thread_time()))
 
     def _write(self, now: float) -> None:
         verify, growth = now >= self._next_verify, sys.maxsize if self._may_grow(now) else self._new_sites

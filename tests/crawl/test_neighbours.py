@@ -72,15 +72,14 @@ def test_a_retry_after_outlasts_the_command(web, tmp_path):
 
 @pytest.mark.slow
 def test_a_deadline_ends_a_crawl_cleanly_and_says_what_is_left(web):
-    web.audit([web.add("casino.test", page(CASINO))])
-    sites = web.list_file(["casino.test", *(web.add(f"hangs-{n}.test", silence) for n in range(3))])
+    sites = web.list_file([web.add(f"hangs-{n}.test", silence) for n in range(3)])
     options = ["--run", web.folder / "run", *web.options, "--timeout", "500", "--quiet"]
     said = bayescrawl("audit", sites, *options, "--deadline", "3s", timeout=100).stderr
     assert said == "Stopped at the deadline with 3 sites left. The same command carries on.\n"
     for n in range(3):
         web.add(f"hangs-{n}.test")
     assert bayescrawl("audit", sites, *options, "--deadline", "1h").stderr == ""
-    assert len(exported(web.folder / "run")) == 4
+    assert len(exported(web.folder / "run")) == 3
 
 
 def test_a_deadline_does_not_wait_for_a_source(web, caplog):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from benchmarks.synthetic_run import synthetic_run
 from classifier.errors import UserError
 from classifier.model.card import Card
-from crawler.cli.blocklist import FORMATS as CHOICES
+from crawler.cli.options import FORMATS as CHOICES
 from crawler.publish.blocklist import Refused, publish
 from crawler.publish.draft import Draft
 from crawler.publish.formats import FORMATS, SERIAL

@@ -71,6 +71,15 @@ def test_every_file_that_has_a_say_is_watched(run, tmp_path):
     keeper.lists(4)
 
 
+def test_any_visit_is_taken_in_before_long(run, monkeypatch):
+    monkeypatch.setattr(republishing, "CHECK_SECONDS", 0)
+    (run.folder / "block.txt").write_text("by-hand.test\n")
+    keeper = Keeper(run.crawl({"news.test": "news"}), format="hosts")
+    run.crawl({"sub.by-hand.test": "news"})
+    keeper.publisher.note_visits(0)
+    keeper.tend_until(lambda: "sub.by-hand.test" in keeper.list.read_text())
+
+
 def test_a_missing_include_is_reported_once_and_costs_nothing(run, tmp_path):
     (other := tmp_path / "other.txt").write_text("other.test\n")
     keeper = Keeper(run.crawl(casinos(2)), include=[other])
