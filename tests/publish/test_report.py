@@ -181,3 +181,8 @@ def test_on_a_phone_nothing_overflows_and_a_row_opens_by_keyboard(run, browser, 
     assert fits(report)
     report.keyboard.press("Space")
     expect(report.locator(".more")).to_have_count(0)
+
+
+def test_a_page_and_its_squidguard_entry_are_one_row(run, opened):
+    run.crawl({"https://host.test/Bets/": "gambling"}).listed(format="squidguard")
+    assert standings(opened(write_report(run))) == {"https://host.test/Bets/": ["listed"]}

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
+from crawler.publish.formats import page_rule
 from crawler.publish.in_use import ListInUse, Placement, Status
 from crawler.publish.wording import seeming_change
 from crawler.standing.entries import sites_named
 from crawler.standing.evidence import Cause
-from crawler.standing.names import lineage, name_of
+from crawler.standing.names import is_page, lineage, name_of
 from crawler.standing.standings import SiteStanding, Standings
 
 # Where lists differ, the earlier of these is shown. The first four are in the order of `Status`.
@@ -76,7 +77,8 @@ class StandingColumn:
 
     def _full(self, site: str, known: SiteStanding | None = None, by: Standings | None = None) -> Cell:
         found = [(each, known if known and each.standings is by else each.standings.of(site)) for each in self._lists]
-        self._in_run.add(found[0][1].name)
+        name = found[0][1].name
+        self._in_run.update((name, page_rule(name)) if is_page(name) else (name,))
         return standing_cell(found)
 
 
