@@ -1,10 +1,9 @@
-"""Rebuild the built-in model: python -m tools.build_builtin category-words.tsv [MODEL]
+"""Rebuild the built-in model: python -m tools.build_builtin category-words.tsv ORDINARY_PAGES...
 
 It needs the `builtin` extra, and downloads two encoders. docs/models.md explains the recipe and gives the credit.
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +15,14 @@ from classifier.model.dictionary import FREQUENCIES, packed
 from classifier.model.file import BUILTIN
 from classifier.model.tokens import Array, Reading
 from classifier.model.weights import DICTIONARY, Model
+from classifier.training.background import BACKGROUND, Background
 from tools.builtin import constants
 from tools.builtin.alphabet import characters
 from tools.builtin.encoder import LABSE, MINILM, Encoder, worth_encoding
 from tools.builtin.english import English, english
 from tools.builtin.lists import GUARDED
 from tools.builtin.meanings import Meanings
+from tools.builtin.ordinary import measure_background
 from tools.builtin.projection import Entries, Projection, topic_entries
 from tools.builtin.roles import affix_table, role_table, with_roles, with_typical_rows
 from tools.builtin.vocabulary import JUDGED, LANGUAGES, frequencies
@@ -79,19 +80,24 @@ def assemble(words: English, entries: Entries, endings: Array) -> Model:
     return model.with_thresholds(bars, "builtin")
 
 
-def build(category_words: Path) -> Model:
+def build(category_words: Path, ordinary: list[Path]) -> tuple[Model, Background]:
     encoder = Encoder(MINILM)
     words = english(category_words, encoder)
     usual = Meanings(encoder, worth_encoding(ENCODED), words.terms)
     bengali = Meanings(Encoder(LABSE), list(frequencies("bn"))[:BENGALI], words.terms[:BENGALI_ANCHORS])
     projections = Projection(words, usual), Projection(words, bengali, BENGALI_ANCHORS)
     model = assemble(words, *topic_entries(words, *projections))
-    return replace(model, about=model.about | {"corpora": [category_words.name]})
+    return model, measure_background(model, usual(words.terms), ordinary)
+
+
+def save(model: Model, background: Background) -> None:
+    with replacing(BUILTIN) as output:
+        output.write(model.to_bytes(level=15))
+    with replacing(BACKGROUND) as output:
+        np.savez_compressed(output, **background._asdict())
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    built = build(Path(sys.argv[1]))
-    with replacing(Path(sys.argv[2]) if len(sys.argv) == 3 else BUILTIN) as output:
-        output.write(built.to_bytes(level=19))
+    save(*build(Path(sys.argv[1]), list(map(Path, sys.argv[2:]))))

@@ -18,11 +18,12 @@ WORD = 4  # the size of a word; a token of unspaced text is smaller
 PATTERN, BITS, AT_START, AFFIX_KEY = range(4)
 AFFIX, AFFIXES, SHORTEST_COINED = 4, 64, 5
 
-# What the tests of a guarded label weigh. The terms of each role are counted, and `named` is those of the trade and of
-# the subject together. The rest are sums of weights: for the label, for the page's manner, and for its best topic.
+# What the tests of a guarded label weigh. The terms of each role are counted; `named` is those of the trade and of the
+# subject together, and `distinct` the same without repeats. From `hints` to `topic` they are sums of weights: for the
+# label, for the page's manner, and for its best topic. A share is divided by the page's length.
 SIGNALS = (
     "base", "length", "trade", "subject", "named", "offer", "against", "against_share",
-    "hints", "hints_share", "mention_share", "selling", "topic", "topic_share",
+    "hints", "hints_share", "mention_share", "selling", "topic", "topic_share", "distinct", "named_share", "narrative",
 )  # fmt: skip
 SIGNAL_COUNT, TESTS = len(SIGNALS), 3
 

@@ -3,19 +3,20 @@
 from math import exp, inf, log, log1p, sqrt
 
 from classifier.kernels.compiler import F64, U8, inlined
-from classifier.kernels.entries import SIGNAL_COUNT, TESTS
+from classifier.kernels.entries import SIGNAL_COUNT, TESTS, WORD
 from classifier.kernels.weigh import softmax
 
+_FEW_WORDS = 15  # added to a page's, so that two words are not a whole page of them
 _REPEATS = 0.3  # saying one word again and again is worth less than saying several
 
 
 @inlined
 def measure(
     sums: F64, width: int, labels: int, roles: F64, guard: int, guards: int, label: int, topic: int, step: float,
-    padding: float, signals: F64,
+    padding: float, amount: int, signals: F64,
 ) -> None:  # fmt: skip
     """Write what a page says of a guarded label, in the order of `entries.SIGNALS`."""
-    every, once = 4 * guard, 4 * (guards + guard)
+    every, once = 4 * guard, 4 * (guards + guard) + 1  # the column after the labels' is for narrative words
     trade, against = roles[every], roles[every + 3]
     subject = roles[once + 1] + _REPEATS * (roles[every + 1] - roles[once + 1])
     offer = roles[once + 2] + _REPEATS * (roles[every + 2] - roles[once + 2])
@@ -27,11 +28,14 @@ def measure(
     signals[5], signals[6], signals[7] = log1p(offer), log1p(against), against / length
     signals[8], signals[9], signals[10] = log1p(max(hints, 0.0) / 3), hints / length, mention / length
     signals[11], signals[12], signals[13] = selling, other, other / length
+    named, words = 2 * roles[once] + roles[once + 1], amount / WORD + _FEW_WORDS
+    signals[14], signals[15] = log1p(named), 10 * named / words
+    signals[16] = log1p(100 * roles[4 * guards] / (words + 3 * _FEW_WORDS))
 
 
 def conclude(
-    sums: F64, width: int, roles: F64, bias: F64, shape: F64, guarded: U8, tests: F64, guards: int, corrections: F64,
-    signals: F64, scores: F64, labels: int,
+    sums: F64, width: int, roles: F64, bias: F64, shape: F64, guarded: U8, tests: F64, guards: int,
+    signals: F64, scores: F64, labels: int, amount: int,
 ) -> int:  # fmt: skip
     """Write each label's probability to `scores`, and return the best label.
 
@@ -45,7 +49,7 @@ def conclude(
         scores[guarded[guard]] = -inf
     topic = softmax(scores, labels)
     for guard in range(guards):
-        measure(sums, width, labels, roles, guard, guards, guarded[guard], topic, step, guard_padding, signals)
+        measure(sums, width, labels, roles, guard, guards, guarded[guard], topic, step, guard_padding, amount, signals)
         against = 1e-12
         for test in range(TESTS):
             log_odds = 0.0
@@ -55,11 +59,10 @@ def conclude(
         scores[guarded[guard]] = 1 / against
     total, best = 0.0, 0
     for label in range(labels):
-        scores[label] *= exp(min(corrections[label], 50.0)) if corrections[label] else 1.0
         total += scores[label]
         best = label if scores[label] > scores[best] else best
     for label in range(labels):
-        scores[label] /= total + 1e-300
+        scores[label] /= total
     return best
 
 

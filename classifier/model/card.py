@@ -18,7 +18,7 @@ class Card(Struct, frozen=True):
     labels: tuple[str, ...]
     thresholds: tuple[float, ...]  # the default for each label
     multi_label: bool = False  # each label is scored against the rest, so scores need not sum to one
-    added: tuple[str, ...] = ()  # the labels that a user put on top of a base model
+    added: tuple[str, ...] = ()  # the labels put on top of a base model: the last, each scored alone
     languages: tuple[str, ...] = ()  # the only ones that it judges, if it has recorded any
 
     @property
@@ -35,20 +35,43 @@ class Card(Struct, frozen=True):
         if self.multi_label:
             passing = [n for n, score in enumerate(scores) if score > bars[n]]
             return [self.labels[n] for n in sorted(passing, key=lambda n: -scores[n])]
-        best = scores.index(max(scores))
-        return [self.labels[best]] if scores[best] >= bars[best] else []
+        best = self._best_of_base(scores)
+        passing = [n for n in (best, *range(len(scores) - len(self.added), len(scores))) if scores[n] >= bars[n]]
+        return self._in_order(passing, scores)
+
+    def foremost(self, scores: Sequence[float]) -> int:
+        """The label whose score is the page's confidence: its first, or else the one that came nearest."""
+        labels = self.decide(scores) if self.added else None
+        return self.labels.index(labels[0]) if labels else scores.index(max(scores))
 
     def labels_of(
         self, scores: Sequence[float], state: str, words: int, threshold: float | None = None, name: str | None = None
     ) -> list[str]:
         """The labels of a readable page in any state. It has `words` of its own, and its name points to `name`."""
         labels = self.decide(scores, threshold) if state == State.SCORED else []
-        if labels or not words:
+        if not words or (labels and (name is None or name in labels)):
             return labels
-        best = scores.index(max(scores))
-        label = self.labels[best]
-        passes = label in self.listable and scores[best] >= self.needed(label, state, words, threshold, name)
-        return [label] if passes else []
+        best = self._best_of_base(scores)
+        passing = [
+            n
+            for n, label in enumerate(self.labels)
+            if (n == best or label == name or label in self.added)
+            and label in self.listable
+            and scores[n] >= self.needed(label, state, words, threshold, name)
+        ]
+        earned = self._in_order(passing, scores)
+        return earned if set(earned) - set(labels) else labels
+
+    def _best_of_base(self, scores: Sequence[float]) -> int:
+        return scores.index(max(scores[: len(scores) - len(self.added)]))
+
+    def _in_order(self, passing: list[int], scores: Sequence[float]) -> list[str]:
+        """An added label comes before a topic, which it narrows, but not before a label that is usually listed."""
+        if len(passing) > 1:
+            passing.sort(
+                key=lambda n: (self.labels[n] not in USUALLY_LISTED, self.labels[n] not in self.added, -scores[n])
+            )
+        return [self.labels[n] for n in passing]
 
     def needed(self, label: str, state: str, words: int, threshold: float | None, name: str | None) -> float:
         """The score that earns a page a label that can be listed."""

@@ -9,7 +9,7 @@ import numpy as np
 from classifier.document import Zone
 from classifier.kernels import entries as e
 from classifier.kernels import kernel
-from classifier.kernels.layout import SPELLING, TABLE_SIZE
+from classifier.kernels.layout import CLUES, SPELLING, TABLE_SIZE
 from classifier.model.card import Card
 from classifier.model.tokens import BLOCK, Array
 
@@ -85,20 +85,20 @@ def is_sound(arrays: dict[str, Array], card: Card) -> bool:
         "bias": ("f8", labels),
         "shape": ("f8", 5),
         "telling": ("f8", e.LEVELS),
-        "roles": ("f4", e.ROLES, len(ROLES) * guarded),
+        "roles": ("f4", e.ROLES, len(ROLES) * guarded + 1),
         "guarded": ("u1", guarded),
         "tests": ("f8", guarded, e.TESTS, e.SIGNAL_COUNT),
     }
     return bool(
         all((arrays[name].dtype, *arrays[name].shape) == form for name, form in forms.items())
-        and _fill_their_buckets(arrays["entries"], arrays["buckets"])
+        and fill_their_buckets(arrays["entries"], arrays["buckets"])
         and rows > 0
         and arrays["weights"].shape[1] >= labels + 2
         and (arrays["guarded"] < labels).all()
     )
 
 
-def _fill_their_buckets(entries: Array, sizes: Array) -> bool:
+def fill_their_buckets(entries: Array, sizes: Array) -> bool:
     """One entry more than the buckets hold closes the list, so that an empty last bucket can be read."""
     return bool(
         (entries.dtype.str, entries.ndim, sizes.dtype.str, sizes.ndim) == ("<u8", 1, "<u2", 1)
@@ -160,6 +160,12 @@ class TermCounter:
     def resolve(self) -> int:
         """Fill in `chosen`, `values` and `amounts`, and return the number of the main language."""
         return self._resolve(self.size)
+
+    def spelt(self, weights: Array) -> str:
+        """The terms with the greatest positive weights, as the page has them, each after a line end."""
+        best = np.argsort(-weights, kind="stable")[:CLUES]
+        spellings = self.spellings[best[weights[best] > 0]].tolist()
+        return "".join("\n" + " ".join("".join(map(chr, codes[1 : 1 + codes[0]])).split()) for codes in spellings)
 
     @contextmanager
     def as_if_ended(self) -> Iterator[None]:

@@ -65,7 +65,7 @@ def _is_sound(card: Card) -> bool:
         _ID.fullmatch(card.id)
         and len(card.thresholds) == len(set(card.labels)) == len(card.labels) > 1
         and all(0 <= threshold <= 1 for threshold in card.thresholds)
-        and set(card.added) <= set(card.labels)
+        and card.labels[len(card.labels) - len(card.added) :] == card.added != card.labels
     )
 
 

@@ -88,7 +88,8 @@ class Scorer:
         card = self.model.card
         labels = card.decide(scores, threshold) if readable else []
         by_label = dict(zip(card.labels, scores, strict=True))
-        return Verdict(labels[0] if labels else None, labels, max(scores), by_label, _evidence(clues), readable)
+        confidence = scores[card.foremost(scores)]
+        return Verdict(labels[0] if labels else None, labels, confidence, by_label, _evidence(clues), readable)
 
 
 def _evidence(text: str) -> list[str]:

@@ -16,6 +16,7 @@ from msgspec import structs
 
 from classifier.files.output import replacing
 from classifier.kernels.layout import GROUPS, URL_PART
+from classifier.model import extension
 from classifier.model import file as modelfile
 from classifier.model.card import Card
 from classifier.model.dictionary import Dictionary, is_sound
@@ -64,7 +65,6 @@ class Model:
     @classmethod
     def new(cls, method: str, reading: Reading, labels: Sequence[str], arrays: dict[str, Array]) -> "Model":
         card = Card(method, tuple(labels), (), multi_label=method == "monson")
-        arrays = {_RENAMED.get(name, name): array for name, array in arrays.items()}
         return cls(card, method, reading, arrays, {}).with_thresholds([0.5] * len(labels))
 
     def with_thresholds(self, thresholds: Sequence[float], prefix: str = "") -> "Model":
@@ -119,7 +119,7 @@ class Model:
         if not all(np.isfinite(array).all() for array in arrays.values() if array.dtype.kind == "f"):
             return False
         if self.method == DICTIONARY:
-            return is_sound(arrays, self.card)
+            return is_sound(arrays, self.card) and extension.is_sound(arrays, labels)
         rows, size = arrays["rows"], len(arrays["groups"])
         expected = {"keys": ("u8", len(rows)), "rows": ("i4", len(rows)), "groups": ("u1", size)}
         tables = {"counts": ("i8", size, labels + 1)}

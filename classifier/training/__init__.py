@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from os import PathLike
 
 import msgspec
 import numpy as np
@@ -19,17 +20,18 @@ from classifier.parallel import usable_cores
 from classifier.training import bayes, exact, linear, overlap, scope, svm
 from classifier.training.corpora import Corpora, Corpus
 from classifier.training.counts import Counts, labels_of
+from classifier.training.extend import DENIAL, OTHER, extended
 from classifier.training.heldout import FOLDS, Fitted
 from classifier.training.metrics import Scored, histograms, measure, thresholds_for
-
-DENIAL = "not:"  # `not:gambling` says only that a page lacks that label
-OTHER = "other"
+from classifier.training.words import Words
 
 
 def train(
-    corpus: Corpus,
+    corpus: Corpus = (),
     method: str = "bayes",
     *,
+    base: Model | str | PathLike[str] | None = None,
+    words: Words = (),
     threshold: float | None = None,
     false_positive_rate: float | None = None,
     keep_thin: bool = False,
@@ -38,8 +40,17 @@ def train(
     """Train on a folder, a table, a harvest's run, an iterable of `Example`, or a list of any of these.
 
     The held-out figures are in the model's `about["held_out"]`. A harvest's `test` split is left out, and so are its
-    thin pages without `keep_thin`.
+    thin pages without `keep_thin`. With a `base`, such as "builtin", the corpus and `words` add to that model.
     """
+    if base is not None:
+        if method != "bayes" or false_positive_rate is not None:
+            raise UserError("A base keeps its own method, and has no pages to measure a false-positive rate on.")
+        corpora = Corpora(corpus, keep_thin)
+        model = extended(base, corpora.for_training(), words, threshold)
+        credits = list(dict.fromkeys([*model.about.get("attribution", []), *corpora.attribution]))
+        return replace(model, about=model.about | corpora.about | {"attribution": credits})
+    if words:
+        raise UserError("Words add a label to a base: also give --base builtin.")
     trainer, corpora = Trainer(method, threshold, false_positive_rate, workers), Corpora(corpus, keep_thin)
     trainer.add(corpora.for_training())
     try:

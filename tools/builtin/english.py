@@ -1,7 +1,6 @@
 """The rows of the model: English words and phrases, each with a weight for every label."""
 
 import csv
-import tomllib
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 
 from classifier.model.tokens import Array
 from tools.builtin.encoder import ENGLISH_WORDS, Encoder
-from tools.builtin.lists import GUARDED, listed
+from tools.builtin.lists import GUARDED, listed, read
 from tools.builtin.neighbours import nearest, unit
 from tools.builtin.vocabulary import frequencies
 
@@ -21,6 +20,8 @@ FLOOR = 1 / 2500  # the frequency of a word that is not in a category's list
 BACKGROUND, GENERAL = 2, 15  # how far a word's use in all categories, and in the language at large, evens it out
 TOPIC_FREQUENCY, TOPIC_LEAD = 1 / 300, 2.4  # what a model-written topic word gains, and its least weight
 NEIGHBOURS, SMOOTHING = 20, 0.6
+LIKENESS = 0.45, 0.8  # to a model-written hint, at which a measured one is trusted least, and in full
+FAINT = 0.8  # so much is taken off each weight for `adult`, since many faint ones add up on any long page
 UNLISTED = 1e-6  # the frequency of a term that wordfreq lacks
 
 Table = dict[str, Array]  # a word or phrase, and a number for each label
@@ -68,8 +69,8 @@ def _measured(rows: list[dict[str, str]], labels: list[str], bases: dict[str, st
 
 def _written(columns: list[str]) -> Table:
     typical: Table = defaultdict(lambda: np.zeros(len(columns), bool))
-    for name in ("topics.toml", "hints.toml"):
-        for column, entries in tomllib.loads(Path(__file__).with_name(name).read_text("utf-8")).items():
+    for name in ("topics", "hints"):
+        for column, entries in read(name).items():
             for entry in entries.split():
                 typical[entry.replace("_", " ")][columns.index(column)] = True
     return dict(typical)
@@ -108,9 +109,15 @@ def english(category_words: Path, encoder: Encoder) -> English:
 
     vectors = encoder(terms).astype(np.float32)
     vectors, sources = unit(vectors - vectors.mean(axis=0)), np.flatnonzero(seen.any(axis=1))
+    for column in map(labels.index, GUARDED):  # few sites were measured, and each left its own words in the lists
+        likeness = (vectors @ vectors[typical[:, column] > 0].T).max(axis=1)
+        trust = np.interp(likeness, LIKENESS, (0.15, 1))
+        weights[:, column] *= np.where(weights[:, column] > 0, trust, 1)
     near, shares, _ = nearest(vectors, vectors[sources], NEIGHBOURS)
     shares *= sources[near] != np.arange(len(terms))[:, None]
     weights += SMOOTHING * np.einsum("tn,tnl->tl", shares / shares.sum(axis=1, keepdims=True), weights[sources[near]])
     weights[neutral] = np.minimum(weights[neutral], 0)
+    hints = weights[:, labels.index("adult")]
+    hints -= np.clip(hints, 0, FAINT)
     rows = {term: row for row, term in enumerate(terms)}
     return English(labels, terms, weights, {form: rows[base] for form, base in bases.items() if base in rows} | rows)

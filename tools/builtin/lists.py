@@ -1,13 +1,17 @@
-"""Read the model-written terms in lexicon/."""
+"""Read the model-written lists in this folder."""
 
 import re
 import tomllib
 from itertools import product
 from pathlib import Path
+from typing import Any
 
-LEXICON = Path(__file__).with_name("lexicon")
 GUARDED = ("adult", "gambling")
 _ORDER = ("offer", "against", "trade", "subject", "neutral")  # of a term in several lists, the last counts
+
+
+def read(name: str) -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).parent / f"{name}.toml").read_text("utf-8"))
 
 
 def expanded(entry: str) -> list[str]:
@@ -16,7 +20,7 @@ def expanded(entry: str) -> list[str]:
 
 
 def listed(language: str) -> dict[str, dict[str, list[str]]]:
-    lists = tomllib.loads((LEXICON / f"{language}.toml").read_text("utf-8"))
+    lists = read(f"lexicon/{language}")
     return {
         label: {role: [term for entry in lists[label].get(role, []) for term in expanded(entry)] for role in _ORDER}
         for label in GUARDED

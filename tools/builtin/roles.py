@@ -1,11 +1,9 @@
 """Mark the terms that bear on `adult` and `gambling`, from the model-written lists of each language."""
 
 import re
-import tomllib
 import unicodedata
 from dataclasses import replace
 from hashlib import sha256
-from pathlib import Path
 
 import numpy as np
 
@@ -14,12 +12,13 @@ from classifier.model.dictionary import ROLES, keys_of
 from classifier.model.tokens import Array
 from tools.builtin.alphabet import characters
 from tools.builtin.english import UNLISTED, English
-from tools.builtin.lists import GUARDED, listed
+from tools.builtin.lists import GUARDED, listed, read
 from tools.builtin.projection import Entries, looked_up
 from tools.builtin.vocabulary import JUDGED
 
 NEUTRAL = len(ROLES) + 1  # a term's role for one label is 0 for none, then each of ROLES, then this
 _BASE = NEUTRAL + 1
+_NARRATIVE = _BASE ** len(GUARDED)  # a role of its own, after every pair of those
 _PREFIXES = {"ar": ["ال", "و", "ب", "ل", "وال", "بال", "لل"], "he": ["ה", "ו", "ב", "ל", "מ", "וה"]}
 _TYPICAL = {
     "adult": {"trade": ("porn", 1.0), "subject": ("erotic", 0.6)},
@@ -74,6 +73,8 @@ def with_roles(entries: Entries) -> tuple[Entries, Array, Array]:
             is_loan = own.frequencies < _LOAN * np.maximum(looked_up(own.keys, english.keys, english.frequencies), 1e-6)
             role = looked_up(own.keys, keys, own_roles)
             role = np.where(role, role, looked_up(own.keys, loans, loan_roles) * is_loan)
+            narrative = keys_of(read("narrative")[JUDGED[number]].split(), characters()).whole
+            role[np.isin(own.keys, narrative) & (role == 0)] = _NARRATIVE
         parts.append(own)
         roles.append(role)
     keys, affix_roles = affix_table()[: len(_affixes()), e.AFFIX_KEY], np.array(list(_affixes().values()))
@@ -110,10 +111,9 @@ def _new_entries(terms: list[str], keys: Array, language: int, known: Entries) -
 
 
 def _affixes() -> dict[str, int]:
-    lists = tomllib.loads(Path(__file__).with_name("affixes.toml").read_text("utf-8"))
     return {
         affix: (ROLES.index(role) + 1) * _BASE ** GUARDED.index(label)
-        for label, own in lists.items()
+        for label, own in read("affixes").items()
         for role, affixes in own.items()
         for affix in affixes.split()
     }
@@ -130,7 +130,9 @@ def affix_table() -> Array:
 
 
 def role_table() -> Array:
-    """For each role's number, a one in each guarded label's column for it."""
+    """For each role's number, a one in each guarded label's column for it, or in the last one."""
     numbers = np.arange(e.ROLES)[:, None]
     digits = (numbers % _BASE, numbers // _BASE)
-    return np.hstack([digit == np.arange(1, len(ROLES) + 1) for digit in digits]).astype(np.float32)
+    return np.hstack([*(digit == np.arange(1, len(ROLES) + 1) for digit in digits), numbers == _NARRATIVE]).astype(
+        np.float32
+    )
