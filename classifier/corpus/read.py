@@ -21,6 +21,7 @@ from classifier.corpus.warc import Response, archived
 from classifier.document import Document, Example, Markup
 from classifier.errors import UserError
 from classifier.files import Source, name_of, parts
+from classifier.files.unpack import ARCHIVE_NAME
 from classifier.page import MAX_PAGE_BYTES, Page, read_page, text_page
 from classifier.page.media import Media, media_of
 from classifier.page.read import read_document
@@ -29,7 +30,6 @@ from classifier.state import State
 STDIN = "-"
 _PACKED = r"(?:\.(?:gz|bz2|xz|zip|zst))?$"
 _TABLE_NAME = re.compile(rf"\.(?:csv|tsv|tab|jsonl|ndjson|xlsx|parquet){_PACKED}", re.IGNORECASE)
-_ARCHIVE_NAME = re.compile(r"\.(?:warc|wet)(?:\.(?:gz|zst|xz|bz2))?$", re.IGNORECASE)
 _PAGE_NAME = re.compile(r"\.x?html?$", re.IGNORECASE)
 _TABLE_START = re.compile(rb'\s*\{\s*"|(?:[\w "]*[,;\t])* *"?(?:text|file)"? *(?:[,;\t][\w "]*)*[\r\n]', re.IGNORECASE)
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"}
@@ -62,7 +62,7 @@ def is_archive(path: str | os.PathLike[str]) -> bool:
     """Whether a path is a WARC or WET file, by its name or its first bytes. Nothing is taken from a pipe."""
     if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a long URL
         return False
-    return bool(_ARCHIVE_NAME.search(Path(path).name)) or _head(Path(path)).startswith(b"WARC/")
+    return bool(ARCHIVE_NAME.search(Path(path).name)) or _head(Path(path)).startswith(b"WARC/")
 
 
 def page_of(example: Example) -> Page:
@@ -174,7 +174,7 @@ def _folder(folder: Path, labels: tuple[str, ...], above: tuple[Path, ...] = ())
         path = folder / entry.name
         if entry.is_dir():
             yield from _folder(path, labels, (*above, real))
-        elif _ARCHIVE_NAME.search(entry.name) and entry.is_file():
+        elif ARCHIVE_NAME.search(entry.name) and entry.is_file():
             yield from _archive(path, labels)
         else:
             yield Example(path, labels, source=str(path))

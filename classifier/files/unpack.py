@@ -23,6 +23,7 @@ MAX_NESTING = 4
 MAX_EXPANSION = 300
 FREE_EXPANSION = 32 << 20  # a small archive may expand to this whatever its ratio
 
+ARCHIVE_NAME = re.compile(r"\.(?:warc|wet)(?:\.(?:gz|zst|xz|bz2))?$", re.IGNORECASE)  # a web archive's
 _TAR_BLOCK = 512
 _PACKING = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<xz>\xfd7zXZ\0)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P))"

@@ -5,11 +5,15 @@ from typing import Any
 
 import click
 
+from classifier.errors import UserError
 from crawler.cli.crawling import crawl_options, default_run, given, run_with_progress
-from crawler.terminal import say
+from crawler.terminal import plural, say
 
 
-@click.command(epilog="\b\nExample:\n  bayescrawl audit domains.txt --contact you@example.org")
+@click.command(
+    epilog="\b\nExamples:\n  bayescrawl audit domains.txt --contact you@example.org\n"
+    "  bayescrawl audit 'crawl/*.warc.gz' --run output/crawl"
+)
 @click.argument("lists", metavar="LIST...", nargs=-1, required=True)
 @crawl_options
 @click.option("--follow", metavar="LABEL", help="Also audit the sites that pages with this label link to.")
@@ -21,15 +25,27 @@ def command(lists: tuple[str, ...], run: Path | None, column: str | None, quiet:
     """Crawl a list of domains or URLs, and score each.
 
     A LIST is a file, a log, - for standard input, or one domain. Repeating the command continues its run.
+
+    Given WARC or WET files, or folders or globs of them, it judges the sites in those, with no network.
     """
     from crawler.cli.summary import audit_summary, problems
     from crawler.jobs.audit import audit
+    from crawler.sources.archives import archives_among
     from crawler.sources.lists import read_list
 
     began, folder = time.monotonic(), run or default_run(lists)
-    entries = chain.from_iterable(
+    archives = [Path(path) for path in archives_among(lists, options["deadline"] is None)]
+    sites = archives or chain.from_iterable(
         [read_list(source, column, allow_internal=options["allow_internal"]) for source in lists]
     )
-    with run_with_progress(audit(entries, folder, **given(options)), folder, quiet) as finished:
+    crawl = audit(sites, folder, **given(options))
+    with run_with_progress(crawl, folder, quiet) as finished:
+        read = crawl.progress.archives
+        if read and not quiet:
+            say(read.summary)
         for line in problems(finished) if quiet else audit_summary(finished, time.monotonic() - began):
             say(line)
+    if read and read.damaged:
+        raise UserError(
+            f"{plural(len(read.damaged), 'archive')} could not be read whole. What could be is in {folder}."
+        )

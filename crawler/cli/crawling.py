@@ -44,7 +44,7 @@ _INPUT_OPTIONS = [
 crawl_options = together(*_OPTIONS[:2], *_INPUT_OPTIONS, *_OPTIONS[2:])
 watch_options = together(*_OPTIONS)
 _ENDINGS = re.compile(
-    r"(?:\.(?:\d+|gz|bz2|xz|zip|zst|tar|tgz|u8|rdf|xml|html?|txt|[ct]sv|jsonl|xlsx|log|list))+$", re.I
+    r"(?:\.(?:\d+|gz|bz2|xz|zip|zst|tar|tgz|u8|rdf|xml|html?|txt|[ct]sv|jsonl|xlsx|warc|wet|wacz|log|list))+$", re.I
 )
 
 
@@ -76,7 +76,8 @@ def run_with_progress(crawl: "Crawl", folder: Path, quiet: bool = False) -> "Run
         with crawl, nullcontext() if quiet else shown(crawl.progress):
             return crawl.wait(say)
     except KeyboardInterrupt:
-        done = plural(crawl.progress.states.total(), "site")
+        archives = crawl.progress.archives
+        done = plural(archives.pages, "page") if archives else plural(crawl.progress.states.total(), "site")
         say(f"Stopped after {done}. They are saved in {folder}, and the same command carries on.")
         sys.exit(130)
     except (sqlite3.OperationalError, OSError) as error:

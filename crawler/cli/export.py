@@ -1,5 +1,6 @@
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -22,9 +23,9 @@ FORMATS = ("jsonl", "csv", "parquet", "warc")
 @threshold_option
 @click.option("--usable", is_flag=True, help="Of a harvest, only the sites that `train` would use.")
 @click.option("--split", type=click.Choice(["train", "dev", "test"]), help="Of a harvest, only this part.")
-def command(
-    run: Path, form: str | None, output: Path | None, threshold: float | None, usable: bool, split: str | None
-) -> None:
+@click.option("--pages", is_flag=True, help="A row for each page that was read, with its own verdict.")
+@click.option("--text", is_flag=True, help="Add the text that was scored.")
+def command(run: Path, form: str | None, output: Path | None, **selection: Any) -> None:
     """Write a run's rows, or its raw responses, for other tools."""
     from crawler.export.formats import chosen_format, is_stdout
     from crawler.export.runs import Selection, export
@@ -34,6 +35,6 @@ def command(
     if form in ("parquet", "warc") and is_stdout(output) and sys.stdout.isatty():
         raise UserError(f"The {form} format is not for a terminal: give -o FILE.")
     with Run(run) as opened:
-        count = export(opened, form, output, Selection(threshold, usable, split))
+        count = export(opened, form, output, Selection(**selection))
     if not is_stdout(output):
         say(f"Wrote {plural(count, 'response' if form == 'warc' else 'row')} to {output}.")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 
-from crawler.engine.channel import Channel
+from crawler.engine.channel import ArchiveProgress, Channel
 
 LINE_SECONDS = 10
 RATE_WINDOW = 30
@@ -17,17 +17,15 @@ RATE_WINDOW = 30
 class Meter:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._samples = deque([(time.monotonic(), 0)])
+        self._sites, self._bytes = deque([(time.monotonic(), 0)]), deque([(time.monotonic(), 0)])
 
     def read(self) -> tuple[int, int, str, str]:
         """Sites done and in all, then the pace and the states in words."""
-        states, left, now = dict(self._channel.states), self._channel.left, time.monotonic()
+        if (archives := self._channel.archives) and not archives.is_read:
+            return self._reading(archives)
+        states, left = dict(self._channel.states), self._channel.left
         done = sum(states.values())
-        self._samples.append((now, done))
-        while now - self._samples[1][0] > RATE_WINDOW:
-            self._samples.popleft()
-        then, done_then = self._samples[0]
-        rate = (done - done_then) / max(now - then, 1e-3)
+        rate = self._rate(done, self._sites)
         pace = f"{done:,} of {done + left:,} sites, {rate:,.{0 if rate > 10 else 1}f} a second"
         if not self._channel.input_ended:
             pace += f", {self._channel.listed:,} entries read so far"
@@ -35,6 +33,21 @@ class Meter:
             pace += f", {timedelta(seconds=round(left / rate))} left"
         counts = ", ".join(f"{state} {count:,}" for state, count in sorted(states.items(), key=lambda item: -item[1]))
         return done, done + left, pace, counts
+
+    def _reading(self, archives: ArchiveProgress) -> tuple[int, int, str, str]:
+        read, size = archives.read, archives.size
+        pace = f"{archives.pages:,} pages" + f", {read / 1e6:,.0f} of {size / 1e6:,.0f} MB" * bool(read)
+        if rate := self._rate(read, self._bytes):
+            pace += f", {timedelta(seconds=round((size - read) / rate))} left"
+        return read, size, pace, ""
+
+    @staticmethod
+    def _rate(done: int, samples: deque[tuple[float, int]]) -> float:
+        samples.append((now := time.monotonic(), done))
+        while now - samples[1][0] > RATE_WINDOW:
+            samples.popleft()
+        then, done_then = samples[0]
+        return (done - done_then) / max(now - then, 1e-3)
 
 
 def shown(channel: Channel) -> AbstractContextManager[None]:

@@ -17,6 +17,16 @@ def drain(queue: deque[T]) -> list[T]:
 
 
 @dataclass
+class ArchiveProgress:
+    size: int = 0  # of what was still to be read, in bytes
+    read: int = 0
+    pages: int = 0
+    is_read: bool = False  # the sites are being judged
+    summary: str = ""
+    damaged: list[str] = field(default_factory=list)  # a sentence for each such file
+
+
+@dataclass
 class Channel:
     streams_rows: bool = False
     # From the caller.
@@ -33,3 +43,4 @@ class Channel:
     listed: int = 0
     left: int = 0
     met_deadline: bool = False
+    archives: ArchiveProgress | None = None

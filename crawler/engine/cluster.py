@@ -8,7 +8,15 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from classifier.errors import UserError, require
-from crawler.engine.transport import SILENCE_SECONDS, START_SECONDS, ChildProcess, Link, MachineLost, WorkerLost
+from crawler.engine.transport import (
+    CRAWLER,
+    SILENCE_SECONDS,
+    START_SECONDS,
+    ChildProcess,
+    Link,
+    MachineLost,
+    WorkerLost,
+)
 
 ABANDONED_SECONDS = 120
 
@@ -21,10 +29,10 @@ def _is_news(record: logging.LogRecord) -> bool:
     return record.args != ("_relay",)
 
 
-async def _relay(key: str, call: str, message: bytes) -> bytes | str:
+async def _relay(key: str, call: str, message: bytes, module: str = CRAWLER) -> bytes | str:
     """Runs on a Dask worker. A string is the way in which the child was lost."""
     logging.getLogger("distributed.worker").addFilter(_is_news)
-    child, timer = _children.pop(key, (ChildProcess(), None))
+    child, timer = _children.pop(key, (ChildProcess(module), None))
     if timer:
         timer.cancel()
     if call == "stop":
@@ -42,7 +50,8 @@ async def _relay(key: str, call: str, message: bytes) -> bytes | str:
 
 
 class DaskLink:
-    def __init__(self, client: Any, address: str) -> None:
+    def __init__(self, client: Any, address: str, module: str) -> None:
+        self._module = module
         self._client = client
         self._address = address
         self._key = secrets.token_hex(8)
@@ -58,7 +67,8 @@ class DaskLink:
             await self._call("stop", b"", 2)
 
     async def _call(self, call: str, message: bytes, seconds: float) -> bytes:
-        running = asyncio.ensure_future(self._client.run(_relay, self._key, call, message, workers=[self._address]))
+        relayed = self._client.run(_relay, self._key, call, message, self._module, workers=[self._address])
+        running = asyncio.ensure_future(relayed)
         try:
             for _ in range(int(seconds)):
                 if (await asyncio.wait([running], timeout=1))[0]:
@@ -79,7 +89,7 @@ class DaskLink:
 
 
 @asynccontextmanager
-async def joined_cluster(address: str) -> AsyncIterator[Callable[[], Any]]:
+async def joined_cluster(address: str, module: str = CRAWLER) -> AsyncIterator[Callable[[], Any]]:
     """Yields an async function that gives a link to each of the cluster's present workers, by address."""
     distributed = require("distributed", "cluster")
     try:
@@ -89,7 +99,7 @@ async def joined_cluster(address: str) -> AsyncIterator[Callable[[], Any]]:
 
     async def members() -> dict[str, Link]:
         try:
-            return {worker: DaskLink(client, worker) for worker in await client.nthreads()}
+            return {worker: DaskLink(client, worker, module) for worker in await client.nthreads()}
         except (OSError, AttributeError, RuntimeError):
             raise ConnectionError(f"The Dask scheduler at {address} has gone; the same command carries on") from None
 

@@ -150,7 +150,7 @@ class Coordinator:
         await self._plan.absorb(finished)
         await self._writer.commit()
         channel = self._channel
-        channel.states.update(_shown_state(found.record) for job, found in finished if not job.root)
+        channel.states.update(shown_state(found.record) for job, found in finished if not job.root)
         channel.left = max(0, channel.left - len(finished))
         if channel.streams_rows:
             channel.finished.extend(job.id for job, _ in finished if not job.root)
@@ -178,7 +178,7 @@ class Coordinator:
             self._next_count = began + 0.2 + 50 * (time.monotonic() - began)
 
 
-def _shown_state(record: VisitRecord) -> str:
+def shown_state(record: VisitRecord) -> str:
     if record.unchanged:
         return "unchanged"
     unreadable = record.row.state is State.SCORED and record.text and not record.text.verdict.readable

@@ -1,9 +1,13 @@
 """What an audit and a harvest do differently."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+from crawler.engine.channel import Channel
 from crawler.engine.messages import Job
+from crawler.engine.transport import Link
+from crawler.settings import Settings
 from crawler.sites import Entry, site_of
 from crawler.store.records import NewTarget
 from crawler.store.writer import Writer
@@ -36,6 +40,16 @@ class EndlessPlan(Plan, Protocol):
 
     async def poll(self) -> int:
         """Called a few times a second, between commits. Returns how many targets it may have made pending."""
+
+
+@runtime_checkable
+class OfflinePlan(Protocol):
+    """A job with no frontier and no network, which takes the coordinator's place."""
+
+    kind: str
+    worker: str  # the module that its workers run
+
+    async def run(self, folder: Path, settings: Settings, channel: Channel, first_worker: Link) -> None: ...
 
 
 def target_of(entry: Entry) -> NewTarget:

@@ -13,7 +13,7 @@ import uvloop
 from classifier.errors import UserError
 from crawler.engine.channel import POLL_SECONDS, Channel, drain
 from crawler.engine.coordinator import coordinate
-from crawler.engine.plan import Plan
+from crawler.engine.plan import OfflinePlan, Plan
 from crawler.engine.transport import ChildProcess
 from crawler.rows import Row
 from crawler.settings import Settings
@@ -24,7 +24,7 @@ Prepare = Callable[[Path, Callable[[str], None]], None]  # makes a claimed folde
 
 
 class Engine:
-    def __init__(self, plan: Plan, settings: Settings, folder: Path | None, prepare: Prepare) -> None:
+    def __init__(self, plan: Plan | OfflinePlan, settings: Settings, folder: Path | None, prepare: Prepare) -> None:
         self._plan = plan
         self._settings = settings
         self._prepare = prepare
@@ -34,7 +34,7 @@ class Engine:
         self._error: BaseException | None = None
         self._unlisted: list[int] = []
         self._is_over = False
-        self._first_worker = ChildProcess()
+        self._first_worker = ChildProcess(plan.worker) if isinstance(plan, OfflinePlan) else ChildProcess()
         self.kept_in = folder
         self.channel = Channel()
 
@@ -59,8 +59,9 @@ class Engine:
         self._thread.start()
 
     def _run(self) -> None:
+        plan, folder, rest = self._plan, self._folder, (self._settings, self.channel, self._first_worker)
         try:
-            uvloop.run(coordinate(self._folder, self._plan, self._settings, self.channel, self._first_worker))
+            uvloop.run(plan.run(folder, *rest) if isinstance(plan, OfflinePlan) else coordinate(folder, plan, *rest))
         except BaseException as error:
             self._error = error
         finally:

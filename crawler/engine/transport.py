@@ -16,16 +16,18 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from importlib import import_module
 from typing import Protocol
 
 from classifier.errors import UserError
 
+CRAWLER = "crawler.engine.worker"
 START_SECONDS = 600  # the first start compiles the kernels
 SILENCE_SECONDS = 15
 # Ctrl-C reaches the whole process group, and it is the coordinator that decides how to stop.
 _START = """import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)
 import gc, json, sys; gc.disable(); sys.path[:] = json.loads(sys.argv[2])
-from crawler.engine.transport import run_worker; run_worker(int(sys.argv[1]))"""
+from crawler.engine.transport import run_worker; run_worker(int(sys.argv[1]), sys.argv[3])"""
 
 
 class WorkerLost(Exception):
@@ -56,7 +58,9 @@ async def receive(reader: asyncio.StreamReader) -> bytes:
 
 
 class ChildProcess:
-    def __init__(self) -> None:
+    def __init__(self, module: str = CRAWLER) -> None:
+        """The worker is the module's `main`."""
+        self._module = module
         self._process: subprocess.Popen[bytes] | _Fork | None = None
         self._socket: socket.socket | None = None
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
@@ -67,7 +71,8 @@ class ChildProcess:
             self._socket, theirs = socket.socketpair()
             with theirs:
                 forks = may_fork and sys.platform == "linux" and threading.active_count() == 1
-                self._process = _Fork(self._socket, theirs) if forks else _spawn(theirs.fileno())
+                module = self._module
+                self._process = _Fork(self._socket, theirs, module) if forks else _spawn(theirs.fileno(), module)
 
     def kill(self) -> None:
         if self._process:
@@ -112,8 +117,15 @@ class ChildProcess:
         raise WorkerLost("stalled")
 
 
-def run_worker(descriptor: int) -> None:
-    """In the child. Importing aiohttp would load every authority's certificate twice, and c-ares, for defaults that
+def run_worker(descriptor: int, module: str) -> None:
+    """In the child."""
+    if module == CRAWLER:
+        _import_aiohttp()
+    import_module(module).main(descriptor)
+
+
+def _import_aiohttp() -> None:
+    """Importing aiohttp would load every authority's certificate twice, and c-ares, for defaults that
     we never use. That is a tenth of a second."""
     authorities = os.environ.get("SSL_CERT_FILE")
     os.environ["SSL_CERT_FILE"] = os.devnull
@@ -122,13 +134,10 @@ def run_worker(descriptor: int) -> None:
 
     del os.environ["SSL_CERT_FILE"]
     os.environ.update({} if authorities is None else {"SSL_CERT_FILE": authorities})
-    from crawler.engine.worker import main
-
-    main(descriptor)
 
 
 class _Fork:
-    def __init__(self, ours: socket.socket, theirs: socket.socket) -> None:
+    def __init__(self, ours: socket.socket, theirs: socket.socket, module: str) -> None:
         gc.freeze()  # or a collection on either side would copy every page that they share
         self._pid = os.fork()
         if self._pid:
@@ -140,7 +149,7 @@ class _Fork:
             ours.close()
             for stream in (0, 1):
                 os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-            run_worker(theirs.detach())
+            run_worker(theirs.detach(), module)
         except Exception:
             traceback.print_exc()
         finally:
@@ -155,10 +164,10 @@ class _Fork:
             os.waitpid(self._pid, 0)
 
 
-def _spawn(descriptor: int) -> subprocess.Popen[bytes]:
+def _spawn(descriptor: int, module: str) -> subprocess.Popen[bytes]:
     path = json.dumps([os.fspath(entry) for entry in sys.path])
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", _START, str(descriptor), path],
+        [sys.executable, "-P", "-c", _START, str(descriptor), path, module],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         pass_fds=[descriptor],

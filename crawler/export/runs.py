@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 from classifier.errors import UserError
 from classifier.files.output import refuse_overwrite, replacing
 from crawler.export.formats import destination, is_stdout, write_rows
+from crawler.export.pages import page_rows
 from crawler.rows import CorpusRow, Row
 from crawler.standing.run import Run
 from crawler.store.layout import files_of
@@ -27,6 +28,8 @@ class Selection:
     threshold: float | None = None
     usable: bool = False
     split: str | None = None
+    pages: bool = False
+    text: bool = False
 
     @property
     def is_partial(self) -> bool:
@@ -53,6 +56,8 @@ def export(run: Run, form: str, output: Path | None, selection: Selection) -> in
 
 
 def _check(run: Run, form: str, output: Path | None, selection: Selection) -> None:
+    if selection.pages and (selection.is_partial or form == "warc"):
+        raise UserError("--pages writes a row for every page: it does not go with --usable, --split or a WARC.")
     if selection.is_partial and form == "warc":
         raise UserError("A WARC holds every response that was kept: leave out --usable and --split.")
     if selection.is_partial and not run.is_harvest:
@@ -67,6 +72,9 @@ def _corpus_rows(run: Run, selection: Selection) -> Iterator[Row]:
 
 
 def _write_rows(run: Run, stream: BinaryIO, form: str, selection: Selection, manifest: bytes) -> int:
+    if selection.pages:
+        page_kind, pages = page_rows(run, selection.threshold, selection.text)
+        return write_rows(pages, stream, form, page_kind, run.card.labels, manifest)
     kind = CreditedRow if run.is_harvest else Row
     rows = _corpus_rows(run, selection) if run.is_harvest else run.rows(selection.threshold)
     return write_rows(rows, stream, form, kind, run.card.labels, manifest)

@@ -15,6 +15,7 @@ from crawler.engine.plan import Finished, target_of
 from crawler.jobs.crawl import Crawl, ModelSource
 from crawler.settings import Options, configure
 from crawler.sites import Entry, parse_site
+from crawler.sources.archives import archives_among, is_archive_path
 from crawler.sources.frames import entries_of
 from crawler.sources.lists import read_list
 from crawler.standing.names import protection
@@ -40,11 +41,25 @@ def audit(
     """Crawl and score sites. Iterate over the result, with `for` or `async for`, to get a row for each.
 
     `sites` is any iterable of domains and URLs, a data frame, or the path of a list. Without `run`, nothing is kept.
+    Given WARC or WET files, as a path, a folder, a glob or a list of those, it reads them and uses no network.
     """
     settings = replace(configure(**options), follow=follow)
+    if archives := archives_among(_paths_in(sites), settings.deadline is None):
+        from crawler.jobs.archives import ArchivePlan
+
+        return Crawl((), ArchivePlan(archives, settings), settings, run, model)
     return Crawl(
         _entries(sites, settings.allow_internal), AuditPlan(follow, follow_depth, follow_budget), settings, run, model
     )
+
+
+def _paths_in(sites: object) -> list[str]:
+    """The input as paths, if it may name archives. Among the items of a list, only a `Path` or an ending tells."""
+    if isinstance(sites, str | PathLike):
+        return [os.fspath(sites)]
+    if isinstance(sites, list | tuple | set) and any(isinstance(x, PathLike) or is_archive_path(x) for x in sites):
+        return list(map(str, sites))
+    return []
 
 
 def _entries(
@@ -72,6 +87,8 @@ def _read(items: Iterable[Listed], allow_internal: bool) -> Iterator[Entry]:
             yield from read_list(os.fspath(item), allow_internal=allow_internal)
         elif not isinstance(item, str):
             yield Entry(repr(item), problem=f"it is of type {type(item).__name__}, not text")
+        elif is_archive_path(item):
+            raise UserError(f"{item} is a web archive: give archives by themselves, as a path or in a list.")
         elif (text := item.strip()) and not text.startswith("#"):
             yield Entry(text, item.rstrip("\r\n"))
 

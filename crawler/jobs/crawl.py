@@ -14,7 +14,7 @@ from classifier.errors import UserError
 from classifier.model.card import Card
 from crawler.engine.channel import INLET, POLL_SECONDS, Channel
 from crawler.engine.feeder import Feeder
-from crawler.engine.plan import Plan
+from crawler.engine.plan import OfflinePlan, Plan
 from crawler.engine.thread import Engine
 from crawler.jobs.rescore import prepare
 from crawler.rows import Row
@@ -36,7 +36,7 @@ class Crawl:
     def __init__(
         self,
         entries: Iterable[Entry] | AsyncIterable[Entry],
-        plan: Plan,
+        plan: Plan | OfflinePlan,
         settings: Settings,
         run: str | PathLike[str] | None,
         model: "ModelSource | None",

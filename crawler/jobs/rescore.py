@@ -71,12 +71,12 @@ def _verdicts(data: bytes, batches: Iterator[models.Unscored]) -> Iterator[list[
         return  # a crawl's coordinator then never loads the scorer
     from classifier.model.scorer import Scorers
     from classifier.model.weights import Model
-    from crawler.visit.scoring import score, stored
+    from crawler.visit.scoring import Scoring, stored
 
     own = Scorers(Model.from_bytes(data))
 
     def scored(texts: models.Unscored) -> list[tuple[int, Verdict]]:
-        documents = ((key, chain.from_iterable(map(unpack_documents, packed))) for key, packed in texts)
-        return [(key, stored(score(own.scorer, pages))) for key, pages in documents]
+        sites = ((key, [*chain(*map(unpack_documents, packed))], has_home) for key, packed, has_home in texts)
+        return [(key, stored(Scoring(own.scorer).verdict(pages, has_home))) for key, pages, has_home in sites]
 
     yield from in_order(scored, chain([first], batches))

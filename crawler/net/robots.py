@@ -13,8 +13,9 @@ from crawler.settings import PRODUCT
 
 MAX_ROBOTS_BYTES = 512 * 1024
 _COMPRESS_FROM = 4096
+_MAX_SITEMAPS, _MAX_SITEMAP_URL = 5, 300
 _LINE = re.compile(
-    rb"(?im)^[ \t]*(?:(user[- ]?agent)|(allow)|(crawl[- ]delay)|dis{1,2}al{1,2}ow|diasllow|disallaw)"
+    rb"(?im)^[ \t]*(?:(user[- ]?agent)|(allow)|(crawl[- ]delay)|(site-?map)|dis{1,2}al{1,2}ow|diasllow|disallaw)"
     rb"(?:[ \t]*:|[ \t])[ \t]*([^#\n]*)"
 )
 _PRODUCT_TOKEN = re.compile(rb"[a-z_-]+|\*(?!\S)|")
@@ -27,6 +28,7 @@ class Rules(Struct, frozen=True, array_like=True, gc=False):
     delay: float = 0
     lines: bytes = b""  # "+" to allow or "-" to disallow, then the pattern
     compressed: bool = False
+    sitemaps: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, body: bytes, agent: str = PRODUCT) -> "Rules":
@@ -35,9 +37,14 @@ class Rules(Struct, frozen=True, array_like=True, gc=False):
         groups: dict[bytes, list[bytes]] = {}
         delays: dict[bytes, float] = {}
         named: set[bytes] = set()
+        sitemaps: list[str] = []
         in_rules = False
         for line in _LINE.finditer(body.lstrip(b"\xef\xbb\xbf").replace(b"\r", b"\n")):
-            is_agent, is_allow, is_delay, value = line.groups()
+            is_agent, is_allow, is_delay, is_sitemap, value = line.groups()
+            if is_sitemap:  # it belongs to no group, and ends none
+                if len(sitemaps) < _MAX_SITEMAPS and len(value) <= _MAX_SITEMAP_URL:
+                    sitemaps.append(value.strip().decode(errors="replace"))
+                continue
             if is_agent:
                 named, in_rules = set() if in_rules else named, False
                 if (token := _PRODUCT_TOKEN.findall(value.lower())[0]) in (ours, b"*"):
@@ -56,7 +63,7 @@ class Rules(Struct, frozen=True, array_like=True, gc=False):
         is_long = len(lines) > _COMPRESS_FROM
         # Through a memoryview, since the library's result keeps room for the whole input.
         lines = bytes(memoryview(zstandard.compress(lines, 1))) if is_long else lines
-        return cls(delay if 0 < delay < math.inf else 0, lines, is_long)
+        return cls(delay if 0 < delay < math.inf else 0, lines, is_long, tuple(sitemaps))
 
     def allows(self, path: str) -> bool:
         """`path` includes the query."""

@@ -50,7 +50,10 @@ def labels_of(visit: Visit | Scored | Brief, card: Card, threshold: float | None
     """Best first."""
     if not (visit.readable and visit.scores) or visit.state == State.FILTERED:
         return []
-    return card.labels_of(unpack_scores(visit.scores), visit.state, visit.words or 0, threshold, visit.name_label)
+    labels = card.labels_of(unpack_scores(visit.scores), visit.state, visit.words or 0, threshold, visit.name_label)
+    if isinstance(visit, Visit) and visit.lone_page:  # a casino's page or a forum's spam: only the name can tell
+        return [label for label in labels if label not in card.listable or label.casefold() == visit.name_label]
+    return labels
 
 
 def outcome(visit: Visit | Scored | Brief, card: Card, threshold: float | None = None) -> str:
@@ -93,6 +96,9 @@ def shortfall(visit: Visit, label: str, threshold: float | None, card: Card) -> 
     if not (visit.readable and label in card.labels):
         return None
     score = score_of(visit, label, card)
+    if visit.lone_page and score >= card.threshold(label, threshold):
+        reason = f"only one inner page of it was archived, which scored {percent(score)} for {label}"
+        return Standing(False, Cause.UNJUDGED, f"{reason} on {day(visit.time)} but may be anybody's post", visit, score)
     if visit.state != State.SCORED and not (visit.words and label in card.listable and visit.state != State.FILTERED):
         if score < card.threshold(label, threshold):
             return None
@@ -110,6 +116,8 @@ def _scored(visit: Visit, label: str, score: float) -> str:
 
 
 def _why_enough(visit: Visit, label: str, threshold: float | None, card: Card) -> str:
+    if visit.lone_page and label in card.listable:
+        return ", by one inner page, and its name points the same way"
     if score_of(visit, label, card) < card.needed(label, visit.state, visit.words or 0, threshold, None):
         return ", and its name points the same way"
     return "" if visit.state == State.SCORED else ", which is plain enough even in so few words"

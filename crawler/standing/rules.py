@@ -70,4 +70,4 @@ def _revisited(listed: Standing, visit: Visit, against: Standing | None, label: 
 
 def can_clear(visit: Visit) -> bool:
     """Whether the page was a full one of the site's own."""
-    return (visit.words or 0) >= FULL_PAGE and not visit.offsite
+    return (visit.words or 0) >= FULL_PAGE and not (visit.offsite or visit.lone_page)

@@ -32,12 +32,14 @@ def suspicion(
 
 def _by_itself(visit: Visit, found: Standing, label: str, store: Reader) -> str | None:
     card, is_named = store.card, visit.name_label == label.casefold()
+    is_likely = found.visit is visit and found.score and score_of(visit, label, card) >= card.threshold(label)
+    if visit.lone_page and is_likely:
+        return found.reason
     if visit.state == State.SCORED:
         is_doubtful = visit.scores and label in card.doubts(unpack_scores(visit.scores))
         return f"its name points to {label}, and {found.reason}" if is_named and is_doubtful else None
     if is_named:
         return f"its name points to {label}, and it gave no page to judge"
-    is_likely = found.visit is visit and found.score and score_of(visit, label, card) >= card.threshold(label)
     return found.reason if is_likely else None
 
 

@@ -24,6 +24,9 @@ DELETE FROM links WHERE target IN (SELECT id FROM gone) OR host IN (SELECT site 
 DELETE FROM hosts WHERE host IN (SELECT site FROM gone WHERE :named);
 UPDATE targets SET origin = NULL WHERE depth = 0 AND origin IN (SELECT site FROM gone);
 DELETE FROM pages WHERE target IN (SELECT id FROM gone) OR visit NOT IN (SELECT id FROM visits) AND visit IS NOT NULL;
+DELETE FROM archives WHERE id IN (SELECT archive FROM archive_sites WHERE target IN (SELECT id FROM gone));
+DELETE FROM archive_sites WHERE archive NOT IN (SELECT id FROM archives);
+DELETE FROM unjudged WHERE target IN (SELECT id FROM gone);
 DELETE FROM responses WHERE visit NOT IN (SELECT id FROM visits);
 DELETE FROM texts WHERE id NOT IN (SELECT text FROM visits WHERE text UNION ALL SELECT text FROM pages WHERE text)
     AND hash NOT IN (SELECT p.value FROM visits v JOIN texts x ON x.id = v.text, json_each(x.parts) p);

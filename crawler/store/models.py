@@ -14,11 +14,11 @@ from crawler.store.layout import DATABASE, MODEL, is_run, model_path
 from crawler.store.migrations import create_tables
 from crawler.store.records import Verdict
 from crawler.store.sql import SET_META, meta_row
-from crawler.store.texts import ADD_VERDICT, packed_text, verdict_values
+from crawler.store.texts import ADD_VERDICT, NO_HOME, packed_text, verdict_values
 
 BATCH = 200
 
-Unscored = list[tuple[int, list[bytes]]]  # each text's hash, and its packed documents
+Unscored = list[tuple[int, list[bytes], bool]]  # each text's hash, its packed documents, and if a home page leads them
 
 
 def create(folder: Path, kind: str, card: Card, model: bytes) -> None:
@@ -50,12 +50,13 @@ def adopt(db: sqlite3.Connection, folder: Path, card: Card, model: bytes) -> Non
 
 def unscored(db: sqlite3.Connection, model: str) -> Iterator[Unscored]:
     """The texts that have no verdict by a model, a batch at a time."""
-    sql = """SELECT id, hash FROM texts WHERE id > ? AND coalesce(parts, length(documents)) IS NOT NULL
+    sql = f"""SELECT id, hash, json_extract(parts, '$[0]') IS NOT {NO_HOME} FROM texts
+        WHERE id > ? AND coalesce(parts, length(documents)) IS NOT NULL
         AND NOT EXISTS (SELECT 1 FROM verdicts WHERE text = texts.id AND model = ?) ORDER BY id LIMIT ?"""
     last = 0
     while texts := db.execute(sql, [last, model, BATCH]).fetchall():
         last = texts[-1][0]
-        yield [(key, packed_text(db, text)) for text, key in texts]
+        yield [(key, packed_text(db, text), bool(has_home)) for text, key, has_home in texts]
 
 
 def add_verdicts(db: sqlite3.Connection, model: str, verdicts: Iterable[tuple[int, Verdict]]) -> None:

@@ -48,6 +48,7 @@ class VisitRow(Struct, array_like=True, gc=False):
     stopped_early: bool = False  # the verdict was settled before the page's end
     behind_list: bool = False  # the name did not resolve, and the resolver applies one of our lists
     archived: bool = False  # it stands for pages from an archive, and `time` is theirs
+    lone_page: bool = False  # those are a single inner page, which anybody may have posted
 
 
 class PageRow(Struct, frozen=True, array_like=True, gc=False):
@@ -62,6 +63,11 @@ class PageRow(Struct, frozen=True, array_like=True, gc=False):
     language: str | None
     self_label: str | None
     words: int
+    # Of a page from an archive.
+    capture: int | None = None  # a hash of its URL and date, which its WARC and its WET share
+    rank: int | None = None  # the home page's is 0. A site is judged by its lowest, and by one page of each
+    ip: str | None = None
+    location: str | None = None  # where it redirects
 
 
 class VisitRecord(Struct, array_like=True, gc=False):
@@ -145,6 +151,7 @@ class Visit(NamedTuple):
     words: int | None  # None in a visit of format 1
     name_label: str | None
     archived: bool
+    lone_page: bool
     readable: bool | None
     best: str | None
     scores: bytes | None

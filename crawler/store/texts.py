@@ -8,6 +8,7 @@ ADD_TEXT = "INSERT OR IGNORE INTO texts (hash, documents, parts) VALUES (?, ?, ?
 ADD_VERDICT = """INSERT OR IGNORE INTO verdicts (model, readable, best, confidence, scores, evidence, text)
     SELECT ?, ?, ?, ?, ?, ?, id FROM texts WHERE hash = ?"""
 TEXT_ID = "(SELECT id FROM texts WHERE hash = ?)"
+NO_HOME = 0  # as the first of a text's parts: none of the others is the home page
 
 
 def verdict_values(key: int, model: str, verdict: Verdict) -> tuple[object, ...]:

@@ -19,7 +19,10 @@ _VISIT, _PAGE = VisitRow.__struct_fields__, PageRow.__struct_fields__
 _visit_values, _page_values = attrgetter(*_VISIT), attrgetter(*_PAGE)
 _ADD_VISIT = f"""INSERT INTO visits (id, target, crawl, text, {", ".join(_VISIT)})
     VALUES (?, ?, ?, {TEXT_ID}{", ?" * len(_VISIT)})"""
-_ADD_PAGE = f"INSERT INTO pages (target, visit, text, {', '.join(_PAGE)}) VALUES (?, ?, {TEXT_ID}{', ?' * len(_PAGE)})"
+# Of two records of one capture, a page outranks a redirect, and a response the text that was extracted from it.
+_ADD_PAGE = f"""INSERT INTO pages (target, visit, text, {", ".join(_PAGE)}) VALUES (?, ?, {TEXT_ID}{", ?" * len(_PAGE)})
+    ON CONFLICT DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in ("text", *_PAGE))}
+    WHERE (excluded.location IS NULL, excluded.http_status NOT NULL) > (location IS NULL, http_status NOT NULL)"""
 # An answer of "not modified" is a visit with the page of the one before.
 _FRESH = ("time", "transient", "url", "redirects", "offsite", "ip", "tls_valid")
 _AS_BEFORE = ", ".join(name for name in ("text", *_VISIT) if name not in _FRESH)
@@ -74,7 +77,7 @@ class Visits:
         await db.many(_DONE, done)
 
     async def add_pages(self, pages: Sequence[tuple[int, int | None, PageRow, Text | None]]) -> None:
-        """Each page comes after its target and its visit."""
+        """Each page comes after its target and its visit. One from an archive is stored once, however often read."""
         await self._add_texts([text for *_, text in pages if text])
         rows = [(target, visit, text and text.hash, *_page_values(page)) for target, visit, page, text in pages]
         await self._db.many(_ADD_PAGE, rows)

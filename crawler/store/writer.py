@@ -7,6 +7,7 @@ from typing import Any, Self
 import aiosqlite
 
 from classifier.model.card import Card
+from crawler.store.archives import Archives
 from crawler.store.blockpages import BlockPages
 from crawler.store.connections import WRITING, read_meta, writing
 from crawler.store.database import Database
@@ -32,6 +33,7 @@ class Writer:
         self.leads = Leads(db)
         self.listings = Listings(db)
         self.block_pages = BlockPages(db, self.visits)
+        self.archives = Archives(db, self.visits)
 
     @classmethod
     async def open(cls, folder: Path) -> Self:

@@ -9,7 +9,7 @@ from crawler.net.reply import Cut, Failure, Reply, Stage
 from crawler.standing.names import protection
 from crawler.store.layout import Offsite
 from crawler.store.records import VisitRow
-from crawler.visit.navigator import Landing
+from crawler.visit.landing import Landing
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 

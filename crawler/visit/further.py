@@ -1,12 +1,15 @@
-"""The pages of a site besides its home page: frames, and the links that promise most."""
+"""The pages of a site besides its home page: frames, and those of its links and its sitemap that promise most."""
 
 from collections.abc import AsyncGenerator
 from functools import partial
+from itertools import chain, repeat
 
 from crawler.net.urls import Url
 from crawler.visit.findings import failure_of
+from crawler.visit.landing import Landing, resolved
 from crawler.visit.links import is_part_of, links_of, promise
-from crawler.visit.navigator import Landing, Navigator, resolved
+from crawler.visit.navigator import Navigator
+from crawler.visit.sitemap import sitemap_urls
 
 MAX_FRAMES = 4
 
@@ -29,19 +32,24 @@ def _frames_of(landing: Landing) -> list[Url]:
 
 
 async def further_pages(
-    navigator: Navigator, listed: Url, read: list[Landing], duds: int
+    navigator: Navigator, listed: Url, read: list[Landing], wanted: int
 ) -> AsyncGenerator[Landing, None]:
-    """New pages of the same site, best links first, until more than `duds` are forbidden, dead or no pages."""
-    within = partial(is_part_of, read[0].url, listed)
+    """New pages of the same site, the most promising first, until too many are forbidden, dead or no pages.
+
+    Where only one page was `wanted`, and the others are read out of doubt, the sitemap is not asked for.
+    """
+    within, duds = partial(is_part_of, read[0].url, listed), wanted + 1 if wanted > 1 else 0
+    mapped = await sitemap_urls(navigator, read[0].url, within, wanted) if wanted > 1 else []
     seen = {landing.url.path for landing in read} | {listed.path}
     bodies = set(map(_body, read))
     candidates: dict[Url, float] = {}
     newest = list(read)
     while duds >= 0:
-        for url, anchor in (link for landing in newest for link in links_of(landing)):
+        for url, anchor in chain(*map(links_of, newest), zip(mapped, repeat(""))):
             if within(url) and url.path not in seen and (worth := promise(url, anchor)) is not None:
                 seen.add(url.path)
                 candidates[url] = worth
+        mapped = []
         if not candidates:
             return
         best = max(candidates, key=candidates.__getitem__)

@@ -8,7 +8,8 @@ from classifier.state import State
 from crawler.net.reply import Cause, Failure, Stage
 from crawler.net.urls import Url
 from crawler.visit.findings import failure_of, offsite
-from crawler.visit.navigator import Landing, Navigator
+from crawler.visit.landing import Landing
+from crawler.visit.navigator import Navigator
 
 _SPEAKS_TO_US = (401, 403, 429, 451, 503)
 _TELLING_NAME = 8  # letters; a shorter one may be any word of a title

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from classifier.domains import bare
 from crawler.net.urls import Url
-from crawler.visit.navigator import Landing, resolved
+from crawler.visit.landing import Landing, resolved
 
 MAX_LINKS = 500
 _FILE = re.compile(r"\.(?!(?:[sxp]?html?|php\d?|aspx?|jspx?|cfm|cgi|pl|do)$)[a-z][a-z0-9]{1,4}$", re.I)
@@ -27,11 +27,16 @@ def links_of(landing: Landing) -> Iterator[tuple[Url, str]]:
                 yield url, anchor
 
 
+def is_file(path: str) -> bool:
+    """Whether a path ends as those of pages do not."""
+    return bool(_FILE.search(path.partition("?")[0]))
+
+
 def promise(url: Url, anchor: str) -> float | None:
     """How much a page of the same site is likely to say of the site's topic; None if it should not be read."""
     path, _, query = url.path.partition("?")
     described = f"{url.path} {anchor}"
-    if _FILE.search(path) or _NO_TOPIC.search(described):
+    if is_file(path) or _NO_TOPIC.search(described):
         return None
     return (
         2 * bool(_SUMMARY.search(described))

@@ -1,12 +1,11 @@
 """Goes to a URL as a browser would, but asks robots.txt before each hop."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from classifier.domains import bare, registered_domain
-from classifier.page import Page, is_adult_rating, refresh_target
+from classifier.page import is_adult_rating
 from classifier.state import State
 from crawler.net.bodies import Enough
 from crawler.net.http import Request
@@ -17,6 +16,7 @@ from crawler.settings import Settings
 from crawler.store.records import Validators
 from crawler.visit.cookies import Cookies
 from crawler.visit.fetcher import Fetcher
+from crawler.visit.landing import Landing, refresh_of
 
 MAX_HOPS = 20
 MAX_ROBOTS_HOPS = 5
@@ -26,19 +26,6 @@ DOMAIN_MARKETS = frozenset(
      "hugedomains.com", "sedo.com", "sedoparking.com", "squadhelp.com", "undeveloped.com"}
 )  # fmt: skip
 _ALLOW_ALL = Rules()
-
-
-@dataclass(slots=True)
-class Landing:
-    """Where going to a URL ended: on a reply, with its page, or on a failure."""
-
-    url: Url
-    hops: list[str] = field(default_factory=list)
-    reply: Reply | None = None
-    page: Page | None = None
-    failure: Failure | None = None
-    self_label: str | None = None
-    wrong_certificate: bool = False  # some origin on the way answered under a certificate for other hosts
 
 
 def _dead_end(state: State, reason: str) -> FetchError:
@@ -93,6 +80,10 @@ class Navigator:
         await self._ask_robots(url)
         return await self._get(Request(url, {"Accept": "*/*"}, True, is_asset=True))
 
+    def sitemaps(self, url: Url) -> tuple[str, ...]:
+        """Those that robots.txt names, at an origin that has been visited."""
+        return self._rules.get(url.origin, _ALLOW_ALL).sitemaps
+
     async def _hop(self, landing: Landing) -> Url | None:
         """Fetch the landing's URL, and return where it leads."""
         url = landing.url
@@ -108,7 +99,7 @@ class Navigator:
         page = landing.page = reply.page
         assert page
         landing.self_label = landing.self_label or page.self_label
-        return _refresh(url, reply, page)
+        return refresh_of(url, reply, page)
 
     async def _ask_robots(self, url: Url) -> None:
         if url.origin not in self._rules:
@@ -166,23 +157,6 @@ class Navigator:
             if url.path == first.path and not reply.is_redirect:
                 self.fetcher.memory.keep_robots(url.href, reply, url.origin in self._wrong_certificates)
         return reply.rules or _ALLOW_ALL
-
-
-def _refresh(url: Url, reply: Reply, page: Page) -> Url | None:
-    if reply.status >= 300 or reply.is_challenge or page.state is State.CHALLENGE:
-        return None
-    header = b"refresh" in reply.fields and refresh_target(reply.header(b"refresh"), page.state is State.SCORED)
-    target = header.encode("latin-1") if header else page.refresh
-    onward = resolved(url, page, target) if target else None
-    return onward if onward != url else None
-
-
-def resolved(url: Url, page: Page, reference: str | bytes | None) -> Url | None:
-    """Where a link on the page points, if that is a web URL."""
-    try:
-        return (url.join(page.base) if page.base else url).join(reference or "")
-    except ValueError:
-        return None
 
 
 def _is_sale(start: Url, onward: Url) -> bool:

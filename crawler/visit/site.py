@@ -13,8 +13,9 @@ from crawler.store.records import Validators, VisitRecord, VisitRow
 from crawler.visit.findings import failure_of, offsite, recorded, validators
 from crawler.visit.further import further_pages, read_frames
 from crawler.visit.home import find_home, openings
+from crawler.visit.landing import Landing
 from crawler.visit.links import links_of
-from crawler.visit.navigator import Landing, Navigator
+from crawler.visit.navigator import Navigator
 from crawler.visit.record import record_of
 from crawler.visit.render.renderer import Renderer
 from crawler.visit.results import Findings
@@ -73,8 +74,8 @@ async def _read_on(
     navigator: Navigator, listed: Url, read: list[Landing], scoring: Scoring, settings: Settings
 ) -> None:
     """Add to `read` the pages that were asked for, and then more for as long as the site is undecided."""
-    pages, duds = 1, settings.pages + 1 if settings.pages > 1 else 0
-    async with aclosing(further_pages(navigator, listed, read, duds)) as further:
+    pages = 1
+    async with aclosing(further_pages(navigator, listed, read, settings.pages)) as further:
         async for landing in further:
             read.append(landing)
             pages += 1

@@ -69,7 +69,8 @@ CREATE TABLE IF NOT EXISTS visits (
     name_label TEXT,
     stopped_early INTEGER NOT NULL DEFAULT 0,
     behind_list INTEGER NOT NULL DEFAULT 0,
-    archived INTEGER NOT NULL DEFAULT 0
+    archived INTEGER NOT NULL DEFAULT 0,
+    lone_page INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX IF NOT EXISTS history ON visits (target);
 CREATE INDEX IF NOT EXISTS mirrors ON visits (digest) WHERE state IN ('thin', 'gated') AND digest IS NOT NULL;
@@ -88,9 +89,13 @@ CREATE TABLE IF NOT EXISTS pages (
     title TEXT,
     language TEXT,
     self_label TEXT,
-    words INTEGER NOT NULL
+    words INTEGER NOT NULL,
+    capture INTEGER,
+    rank INTEGER,
+    ip TEXT,
+    location TEXT
 );
-CREATE INDEX IF NOT EXISTS site_pages ON pages (target);
+CREATE UNIQUE INDEX IF NOT EXISTS site_pages ON pages (target, capture);
 
 -- What a verdict is about, stored once however many visits found it.
 CREATE TABLE IF NOT EXISTS texts (

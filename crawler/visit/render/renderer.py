@@ -10,7 +10,8 @@ from crawler.net.network import Network
 from crawler.net.reply import FetchError, Pause, Reply
 from crawler.net.urls import Url
 from crawler.visit.fetcher import Rendered
-from crawler.visit.navigator import Landing, Navigator
+from crawler.visit.landing import Landing
+from crawler.visit.navigator import Navigator
 from crawler.visit.render.assets import Assets, OtherHosts
 from crawler.visit.render.chromium import Chromium
 from crawler.visit.render.tab import Tab
