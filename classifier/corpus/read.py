@@ -22,7 +22,7 @@ from classifier.document import Document, Example, Markup
 from classifier.errors import UserError
 from classifier.files import Source, name_of, parts
 from classifier.files.unpack import ARCHIVE_NAME
-from classifier.page import MAX_PAGE_BYTES, Page, read_page, text_page
+from classifier.page import MAX_RESPONSE_BYTES, Page, read_page, text_page
 from classifier.page.media import Media, media_of
 from classifier.page.read import read_document
 from classifier.state import State
@@ -102,7 +102,7 @@ def _markup(path: Path) -> Markup:
             raise OSError("it is not a file")
         packed = path.suffix.lower() == ".gz"
         with gzip.open(path) if packed else path.open("rb") as stream:
-            body = stream.read(MAX_PAGE_BYTES)
+            body = stream.read(MAX_RESPONSE_BYTES)
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise UserError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
     return Markup(body, _TYPES.get((Path(path.stem) if packed else path).suffix.lower(), ""))

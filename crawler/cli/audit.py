@@ -46,6 +46,5 @@ def command(lists: tuple[str, ...], run: Path | None, column: str | None, quiet:
         for line in problems(finished) if quiet else audit_summary(finished, time.monotonic() - began):
             say(line)
     if read and read.damaged:
-        raise UserError(
-            f"{plural(len(read.damaged), 'archive')} could not be read whole. What could be is in {folder}."
-        )
+        damaged = plural(len(read.damaged), "archive")
+        raise UserError(f"{damaged} could not be read whole. All that was readable is in {folder}.")

@@ -51,7 +51,7 @@ def labels_of(visit: Visit | Scored | Brief, card: Card, threshold: float | None
     if not (visit.readable and visit.scores) or visit.state == State.FILTERED:
         return []
     labels = card.labels_of(unpack_scores(visit.scores), visit.state, visit.words or 0, threshold, visit.name_label)
-    if isinstance(visit, Visit) and visit.lone_page:  # a casino's page or a forum's spam: only the name can tell
+    if visit.lone_page:  # a casino's page or a forum's spam: only the name can tell
         return [label for label in labels if label not in card.listable or label.casefold() == visit.name_label]
     return labels
 

@@ -30,9 +30,10 @@ _KNOWN = f"""SELECT j.value, coalesce((SELECT id FROM targets t WHERE site = j.v
 _LIST = "UPDATE targets SET listed_in = :crawl, asked = :now WHERE listed_in != :crawl AND id"
 # Pages on either side of a crawled visit are never judged together, or the older would outrank it.
 _SAMPLES = f"""WITH dated AS (
-        SELECT id, target, rank, time, capture, (words > 0 OR state = 'parked') + (state IN ('scored', 'parked')) AS says,
-            (SELECT count(*) FROM visits v WHERE v.target = p.target AND v.time >= p.time AND v.words AND NOT v.archived)
-            AS crawls_since
+        SELECT id, target, rank, time, capture,
+            (words > 0 OR state = 'parked') + (state IN ('scored', 'parked')) AS says,
+            (SELECT count(*) FROM visits v WHERE v.target = p.target AND v.time >= p.time AND v.words
+                AND NOT v.archived) AS crawls_since
         FROM pages p WHERE target {among(":targets")} AND visit IS NULL),
     grouped AS (SELECT *, crawls_since * 1000 + max(0, CAST(coalesce(
         max(iif(says, time, NULL)) OVER (PARTITION BY target, crawls_since) - time, 0) / {PERIOD} AS INT)) AS period
@@ -95,11 +96,9 @@ class Archives:
         if pages:
             ids = await self._targets({page.site: page.host for page in pages})
             await self._visits.add_pages([(ids[page.site], None, page.row, page.text) for page in pages])
-            each = {"targets": as_list(ids.values()), "archive": mark.id}
-            await db.change("INSERT OR IGNORE INTO unjudged SELECT value FROM json_each(:targets)", **each)
-            await db.change(
-                "INSERT OR IGNORE INTO archive_sites SELECT :archive, value FROM json_each(:targets)", **each
-            )
+            each = {"ids": as_list(ids.values()), "archive": mark.id}
+            await db.change("INSERT OR IGNORE INTO unjudged SELECT value FROM json_each(:ids)", **each)
+            await db.change("INSERT OR IGNORE INTO archive_sites SELECT :archive, value FROM json_each(:ids)", **each)
         sql = "UPDATE archives SET offset = :offset, records = :records, done = :done, damage = :damage WHERE id = :id"
         await db.change(sql, **vars(mark))
 

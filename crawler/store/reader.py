@@ -39,6 +39,7 @@ class Scored(NamedTuple):
     scores: bytes | None
     words: int | None
     name_label: str | None
+    lone_page: bool
 
 
 class Brief(NamedTuple):
@@ -49,6 +50,7 @@ class Brief(NamedTuple):
     scores: bytes | None
     words: int | None
     name_label: str | None
+    lone_page: bool
     target: int
     site: str
     title: str | None
@@ -132,20 +134,21 @@ class Reader:
 
     def latest_with_hints(self, labels: Collection[str]) -> Iterator[Visit]:
         """Those of which the name, a few words or another site may point to one of the labels."""
-        best = f"v.state != 'scored' AND d.best {among(':labels')}"
+        best = f"(v.state != 'scored' OR v.lone_page) AND d.best {among(':labels')}"
         where = f"({_ASSOCIATED} OR v.name_label {among(':labels')} OR {best})"
         return self._visits(LATEST, where, labels=as_list(labels))
 
     def latest_scored(self, *, this_crawl: bool = False) -> Iterator[Scored]:
         """Of the visits that have a verdict."""
-        sql = f"""SELECT {SHOWN_STATE}, d.readable, d.scores, v.words, v.name_label FROM {LATEST} {VERDICT}
-            WHERE {IS_SITE} AND d.scores IS NOT NULL AND {_IN_CRAWL if this_crawl else 1}"""
+        sql = f"""SELECT {SHOWN_STATE}, d.readable, d.scores, v.words, v.name_label, v.lone_page
+            FROM {LATEST} {VERDICT} WHERE {IS_SITE} AND d.scores IS NOT NULL AND {_IN_CRAWL if this_crawl else 1}"""
         return map(Scored._make, self._query(sql))
 
     def latest_short_of(self, confidence: float) -> Iterator[Scored]:
         """All but those that are shown as `scored` with more than this confidence."""
-        sql = f"""SELECT {SHOWN_STATE} AS shown, d.readable, d.scores, v.words, v.name_label FROM {LATEST} {VERDICT}
-            WHERE {IS_SITE} AND (d.confidence > :confidence AND shown = 'scored') IS NOT TRUE"""
+        sql = f"""SELECT {SHOWN_STATE} AS shown, d.readable, d.scores, v.words, v.name_label, v.lone_page
+            FROM {LATEST} {VERDICT}
+            WHERE {IS_SITE} AND (d.confidence > :confidence AND shown = 'scored' AND NOT v.lone_page) IS NOT TRUE"""
         return map(Scored._make, self._query(sql, confidence=confidence))
 
     def count_this_crawl(self) -> list[StateCount]:

@@ -163,7 +163,7 @@ def test_further_pages_stay_in_the_listed_folder(web):
     home = page(GARDEN + '<a href="/~other/">about</a><a href="roses.html">roses</a>')
     web.add("host.test", {"/~me/": home, "/~me/roses.html": page(GARDEN + " Roses."), "/~other/": page(CASINO)})
     audit(web, ["http://host.test/~me/"], pages=5)
-    assert web.paths("host.test") == ["/robots.txt", "/~me/", "/~me/roses.html"]
+    assert web.paths("host.test") == ["/robots.txt", "/~me/", "/sitemap.xml", "/~me/roses.html"]
 
 
 def test_the_guard_and_the_exclusions_hold_on_every_hop_behind_a_proxy(web, tmp_path):
