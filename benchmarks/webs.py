@@ -62,18 +62,21 @@ class Web:
         while head := await reader.readuntil(b"\r\n\r\n"):
             host, is_page = head.partition(b"Host: ")[2].split()[0], b"/robots.txt" not in head
             self.requests.append((time.perf_counter(), host.decode(), is_page))
+            if host.startswith(b"to-"):
+                target = f"Location: https://{host.decode().split('-')[1]}.web.test/"
+                writer.write(reply("", target, status=301) if is_page else self._robots)
+                continue
             if b"hangs" in host:
                 await reader.read()
             if b"slow" in host:
                 await asyncio.sleep(self._chance.uniform(0.1, 2))
             if is_page and host.startswith((b"endless", b"drips")):
                 return await _without_end(writer, is_drip=b"drips" in host)
-            if is_page and host.startswith(b"to-"):
-                return writer.write(reply("", f"Location: https://{host.decode().split('-')[1]}.web.test/", status=301))
             if b"busy" in host:
                 return writer.write(reply("", "Retry-After: 5", status=429))
             if b"rules" in host and not is_page:
-                return writer.write(self._rules)
+                writer.write(self._rules)
+                continue
             writer.write(self._pages[zlib.crc32(host) % len(self._pages)] if is_page else self._robots)
 
     def audit(self, sites: Iterable[str], *options: str, until: Callable[[], bool] | None = None) -> tuple[Cost, Path]:

@@ -1,6 +1,7 @@
 import pytest
 
 from classifier.domains import bare
+from classifier.page import read_page
 from crawler.net.network import Network
 from crawler.net.urls import Url
 from crawler.settings import configure
@@ -12,6 +13,7 @@ from crawler.visit.navigator import Navigator
 @pytest.fixture
 async def connect(web):
     """Makes a worker's network on the test web, in this process, without the proxy or a delay."""
+    read_page(b"<p>Compiled before any request is timed.")
     networks = []
 
     def connect(**options):
