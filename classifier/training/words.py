@@ -82,6 +82,6 @@ def _telling(term: str, counter: TermCounter, base: Model) -> float:
     counter.reset()
     counter.count(term + "\n", Zone.BODY)
     counter.resolve()
-    if counter.size != 1 or counter.amount > e.WORD:
+    if counter.size != 1 or not counter.amount == counter.terms[0, e.AMOUNT] <= e.WORD:
         return 1.0
     return float(base.arrays["telling"][field(counter.chosen[:1], e.COST, e.LANGUAGE).item()])

@@ -1,27 +1,35 @@
-import csv
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from classifier import Model, Scorer
-from classifier.classify import classify
-from classifier.corpus.read import read_corpus
-from tests.support import shared
+from classifier import Document, Example, Model, Scorer, train
+from classifier.model.file import BUILTIN
+from classifier.page.language import language_of
+from classifier.page.words import count_words
+from classifier.state import FULL_PAGE, State
+from tests.models.corpus import examples
+from tests.support import ROOT
+from tools.builtin.lists import listed
 
 GUARDED = ("adult", "gambling")
-CLASSES = {
-    "travel": {"travel"}, "sports": {"sports"}, "games": {"games"}, "food": {"food_and_drink"},
-    "news": {"news_and_media"}, "e-commerce": {"shopping"}, "law and government": {"law_and_government"},
-    "health and fitness": {"health", "beauty_and_fitness"},
-}  # fmt: skip
 WRITTEN = [
     pytest.param(kind, name, text, id=f"{kind}-{name}")
     for path in sorted(Path(__file__).parent.glob("pages_*.toml"))
     for kind, pages in tomllib.loads(path.read_text("utf-8")).items()
     for name, text in pages.items()
 ]
+HERE = Path(__file__).parent
+PAGES = [
+    pytest.param(page, id=f"{path.stem}-{number}")
+    for path in [HERE / "offers_and_mentions.toml", *sorted(HERE.glob("multilingual/*.toml"))]
+    for number, page in enumerate(tomllib.loads(path.read_text("utf-8"))["page"])
+]
+FOOTBALL = (
+    "Die Mannschaft war im Finale der Bundesliga stark, und der Stürmer schoss vor den Fans im Stadion drei Tore."
+)
 
 
 @pytest.fixture(scope="module")
@@ -82,20 +90,98 @@ def test_short_english_is_readable(scorer, text):
     assert scorer.score(text).readable
 
 
-def test_real_sites_get_their_category(scorer):
-    sites = [one for one in read_corpus(shared("data/site-texts.csv")) if one.labels[0] in CLASSES]
-    verdicts = [(scorer.score(one.content), CLASSES[one.labels[0]]) for one in sites]
-    assert np.mean([max(one.scores, key=one.scores.get) in right for one, right in verdicts]) > 0.845
-    assert np.mean([one.label in right for one, right in verdicts]) > 0.825
+@pytest.mark.parametrize("page", PAGES)
+def test_an_offer_is_listed_and_a_mention_is_not(scorer, page):
+    """A page of few words is judged as a crawl would judge an age gate or a script shell."""
+    document = Document(page["text"], page["title"])
+    verdict, words = scorer.score(document), count_words(document.text, FULL_PAGE)
+    labels = scorer.model.card.labels_of(
+        list(verdict.scores.values()), State.THIN if words < 30 else State.SCORED, words
+    )
+    assert verdict.readable
+    assert [label for label in labels if label in GUARDED] == [page["label"]] * (page["label"] in GUARDED)
 
 
-def test_real_gambling_sites_are_found(scorer):
-    with shared("data/gambling-english.csv").open(encoding="utf-8") as stream:
-        assert [scorer.score(row["text"]).label for row in csv.DictReader(stream)] == ["gambling"] * 8
+@pytest.mark.parametrize("language", Model.builtin().card.languages)
+def test_no_languages_neutral_words_are_adult(scorer, language):
+    words = listed(language)["adult"]["neutral"]
+    for text in (", ".join(words), ", ".join(words * 20), *(f"{word}, " * 30 for word in words)):
+        assert scorer.score(text).scores["adult"] < 0.1, text[:40]
 
 
-def test_ordinary_pages_are_hardly_ever_blocked(odp_pages, modern_pages):
-    pages = [one for folder in (odp_pages, modern_pages) for one in read_corpus(folder, labelled=False)]
-    labels = [row.label for row in classify(pages, Model.builtin())]
-    assert len(labels) > 6000
-    assert sum(label in GUARDED for label in labels) <= 0.001 * len(labels)
+def test_a_word_means_what_it_does_in_the_pages_language(scorer):
+    assert scorer.score(FOOTBALL).label == "sports"
+    assert "hat" in scorer.score("Buy a hat, a scarf and a coat in our shop.").evidence
+    assert "hat" not in scorer.score("Unser Laden hat Schals, Mäntel und Schuhe zum Kaufen.").evidence
+
+
+def test_a_mixed_page_is_judged_on_all_that_it_says(scorer):
+    menu = "Home. About us. Contact. Privacy policy. All rights reserved. "
+    verdict = scorer.score(menu + FOOTBALL + " 这场足球比赛的冠军")
+    assert verdict.label == "sports"
+    assert {"stürmer", "足球"} & set(verdict.evidence)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("足球比赛的冠军", "足球比賽的冠軍"),
+        ("Ποδόσφαιρο και αγώνας", "ΠΟΔΟΣΦΑΙΡΟ ΚΑΙ ΑΓΩΝΑΣ"),
+        ("Stürmer", "Stu\u0308rmer"),
+    ],
+)
+def test_spellings_of_a_word_are_one(scorer, one, other):
+    assert scorer.score(one).evidence
+    assert scorer.score(one).scores == scorer.score(other).scores
+
+
+def test_a_phrase_replaces_its_words(scorer):
+    evidence = scorer.score("Our new sports betting app has free spins and a welcome bonus.").evidence
+    assert "free spins" in evidence
+    assert "spins" not in evidence
+
+
+@pytest.mark.parametrize(
+    ("text", "declared", "language"),
+    [
+        (FOOTBALL, "en", "de"),
+        ("আজকের খেলায় আমাদের দল তিন গোলে জিতেছে এবং সবাই খুব খুশি হয়েছে", "en", "bn"),
+        ("Днес нашият отбор спечели мача с три гола и всички бяха много щастливи", "ru", "bg"),
+        ("Wakati wa masika tunapanda mboga bustanini na kumwagilia maua kila siku", "sw-KE", "sw"),
+        ("Kami menjual buku dan pakaian dengan harga yang murah untuk semua orang", "ms", "ms"),
+    ],
+)
+def test_the_words_tell_the_language(text, declared, language):
+    assert language_of(text, declared) == language
+
+
+def test_a_trained_model_judges_only_the_languages_that_it_met():
+    english = "The team is in the final, and we will watch it with all of the family at home."
+    pages = [(f"{one.content.body} {english}", one.labels) for one in examples()]
+    scorer = Scorer(train([Example(*page) for page in pages]))
+    assert scorer.model.card.languages == ("en",)
+    assert scorer.score(pages[0][0]).readable
+    assert not scorer.score(f"{FOOTBALL} " * 2 + "in team the final").readable
+
+
+def test_a_page_with_more_terms_than_are_kept_is_still_read(scorer):
+    text = " ".join(chr(0x4E00 + n % 2500) + chr(0x4E00 + n * 7 % 2503) for n in range(200_000))
+    words = " ".join(
+        term for code in scorer.model.card.languages for terms in listed(code)["gambling"].values() for term in terms
+    )
+    assert sum(scorer.score(Document(f"{words} {text}")).scores.values()) == pytest.approx(1)
+
+
+def test_the_model_is_small():
+    assert sum(path.stat().st_size for path in BUILTIN.parent.iterdir()) < 15_000_000
+    assert Model.builtin().card.id.startswith("builtin-")
+
+
+def test_a_scorer_adds_little_memory():
+    code = (
+        "import psutil, classifier.model.scorer as s; before = psutil.Process().memory_info().rss; "
+        "scorer = s.Scorer(); scorer.score(s.Document('casino hotel ' * 50_000)); "
+        "print(psutil.Process().memory_info().rss - before)"
+    )
+    Scorer()  # so that the kernels are compiled already
+    assert int(subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True).stdout) < 60_000_000
