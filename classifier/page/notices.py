@@ -15,7 +15,7 @@ from classifier.page.vocabulary import STATUS_CODE, Sentence, sentences_of
 LONGEST = 3000  # characters
 _GLANCE = 300
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s|(?<=[。！？])")
-_ABOUT_THE_BROWSER = re.compile(r"javascript|cookie|(?:browser|navigateur|navegador|браузер)", re.IGNORECASE)
+_NOT_ABOUT_THE_PAGE = re.compile(r"javascript|cookie|browser|navigateur|navegador|браузер|©|reproduc", re.IGNORECASE)
 _STATUS_LINE = re.compile(
     rf"(?:(?:error|http)\W*)?(?:{STATUS_CODE.pattern})\b(?P<ends>\s*(?:[-–|:]|$))?", re.IGNORECASE
 )
@@ -55,8 +55,8 @@ def notice_of(document: Document, is_named_after_domain: bool, has_own_pages: Ca
             return Notice.THIRD_PARTY
     if len(_words_with(cue.ROBOT, everything)) >= 2 and _share(body) >= _SHARE_NEEDED[3]:
         return Notice.BOT_CHECK
-    # A question asserts nothing, and a script shell's plea for a better browser is no notice of the site's.
-    said = [one for one in everything if not (one.text.endswith(("?", "？")) or _ABOUT_THE_BROWSER.search(one.text))]
+    # A question asserts nothing, and neither a plea for a better browser nor a ban on copying is a notice.
+    said = [one for one in everything if not (one.text.endswith(("?", "？")) or _NOT_ABOUT_THE_PAGE.search(one.text))]
     headlines = {title.text, *document.headings.split("\n")[:2]}
     # Under a headline that is a notice, the site's menus and footer do not speak against it.
     is_headed = any(one.text in headlines and _reads_as_notice([one], [one]) for one in said)

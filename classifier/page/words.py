@@ -39,7 +39,8 @@ def enough_text(document: Document) -> bool:
 
 def visible(text: str) -> str:
     for character in _INVISIBLE:
-        text = text.replace(character, "")
+        if character in text:  # much quicker than a `replace` that finds nothing
+            text = text.replace(character, "")
     return text.strip()
 
 

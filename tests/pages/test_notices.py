@@ -50,6 +50,7 @@ NEITHER = [
     ("Arcade", "When a site is blocked by your school, come here for snake, chess, pinball and football games."),
     ("Hill & Sons", "Boiler maintenance and repair across the region. Contact our team for a quote."),
     ("Court Chambers", "Our barristers appear in the High Court and advise on orders, appeals and government regulation."),
+    ("Dojo", "Welcome to our home page. Unauthorized reproduction is forbidden."),
     ("Trial and Error", "A podcast about chemists, their failed experiments and the lucky accidents that followed."),
     ("Forbidden Planet", "Comics, graphic novels, toys and collectibles."),
     ("Boats", "Your browser is not supported. This app is not available without JavaScript."),
