@@ -13,7 +13,8 @@ from isal import igzip_lib
 
 from classifier.page.limits import MAX_RESPONSE_BYTES
 
-STEP = 1 << 15  # bytes given out at a time
+STEP = 1 << 16  # bytes given out at a time
+_STATE_BYTES = 96 << 10  # of a decompressor that has only begun
 _SMALL_STEP = 256
 _MAX_CODINGS = 3
 _MAX_MEMBERS = 4096
@@ -39,7 +40,7 @@ class _Codec:
 class _Deflate(_Codec):
     """Checksums are skipped, as browsers skip them: a wrong one would discard the last step's output."""
 
-    window = 3 * STEP
+    window = _STATE_BYTES
 
     def __init__(self) -> None:
         self._stream: igzip_lib.IgzipDecompressor | None = None
@@ -217,7 +218,7 @@ class ContentDecoder:
     @property
     def held(self) -> int:
         """About how many bytes the decompressors hold."""
-        return sum(min(layer.codec.window, layer.given + 3 * STEP) for layer in self._layers if layer.codec)
+        return sum(min(layer.codec.window, layer.given + _STATE_BYTES) for layer in self._layers if layer.codec)
 
 
 def unpacked(body: bytes, content_encoding: str, limit: int) -> bytes:

@@ -5,7 +5,7 @@ from classifier.page.cut import Cutter
 from classifier.page.limits import MAX_EMBEDDED_BYTES, MAX_TEXT_BYTES
 
 _START_BYTES = 1 << 16
-_UNCUT_BYTES = 3 << 16  # few ordinary pages say nothing for so long, so few are cut twice
+_UNCUT_BYTES = 2 << 16  # few ordinary pages say nothing for so long, so few are cut twice
 
 
 class Source:

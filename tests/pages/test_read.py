@@ -254,4 +254,5 @@ def test_most_real_pages_are_scored(odp_pages, modern_pages):
     for files, share in ((sorted(odp_pages.glob("train/*/*")), 0.88), (sorted(modern_pages.glob("*.html")), 0.995)):
         states = [read_page(file.read_bytes(), "text/html").state for file in files]
         assert states.count("scored") > share * len(states)
-        assert states.count("scored") + states.count("thin") > 0.995 * len(states)
+        assert states.count("unavailable") < 0.005 * len(states)  # some listed sites had gone
+        assert sum(map(states.count, ("scored", "thin", "unavailable"))) > 0.995 * len(states)
