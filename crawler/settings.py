@@ -62,6 +62,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     cluster: str | None = None
     deadline: float | None = None
     follow: str | None = None
+    main_text: bool = False
     for_corpus: bool = False  # no model may have a say in what is read
 
     def __post_init__(self) -> None:

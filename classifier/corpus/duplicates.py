@@ -3,12 +3,17 @@
 Runs store sketches and band keys, so a change to how either is made needs a new run format.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import compress
+from operator import itemgetter
 from string import ascii_lowercase, ascii_uppercase
 
 SKETCH_BYTES = 64
 BANDS = 16  # of four bytes: texts with a resemblance of 0.7 share a band 99 times in 100, and of 0.2 twice
 NEAR = 0.7  # about what is left when one word in twenty-five is changed
+
+MOST_COMPARED = 500  # earlier texts with one band in common
 
 _SHINGLE_BYTES = 16  # three or four words
 _MOST_BYTES = 1 << 14  # from the middle of a longer text
@@ -59,3 +64,24 @@ def similar_pairs(sketches: Sequence[bytes], least: float = NEAR) -> Iterator[tu
             earlier, latest[key] = latest.get(key), place
             if earlier is not None and resemblance(sketches[earlier], own) >= least:
                 yield earlier, place
+
+
+def later_copies(sketches: Sequence[bytes]) -> set[int]:
+    """The places of the texts that are nearly an earlier one, or that come after `MOST_COMPARED` of one template.
+
+    Adding a text anywhere never turns a copy into an original, which a quota relies on.
+    """
+    copies: set[int] = set()
+    for band in range(BANDS):
+        keys = list(map(itemgetter(slice(band, None, BANDS)), sketches))
+        if len(set(keys)) == len(keys):
+            continue
+        buckets: dict[bytes, list[bytes]] = {key: [] for key, count in Counter(keys).items() if count > 1}
+        for place in compress(range(len(keys)), map(buckets.__contains__, keys)):
+            own, earlier = sketches[place], buckets[keys[place]]
+            if place not in copies and (
+                len(earlier) >= MOST_COMPARED or any(is_near_duplicate(other, own) for other in earlier)
+            ):
+                copies.add(place)
+            earlier.append(own)
+    return copies

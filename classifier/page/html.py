@@ -11,13 +11,13 @@ from classifier.page.embedded import Embedded
 from classifier.page.frames import frameset_frames, main_iframe
 from classifier.page.head import is_adult_rating, refresh_target
 from classifier.page.hidden import site_of
-from classifier.page.limits import FIRST_CHECKPOINT, MAX_PHRASE
+from classifier.page.limits import FIRST_CHECKPOINT, MAX_DESCRIPTION, MAX_PHRASE
 from classifier.page.outline import Outline
 from classifier.page.page import Links, Page
 from classifier.page.source import Source
 from classifier.page.states import page_with_state
 from classifier.page.tree import values_of
-from classifier.page.words import ALWAYS_ENOUGH, enough_text, has_words
+from classifier.page.words import ALWAYS_ENOUGH, enough_text, has_words, one_line
 from classifier.state import State
 
 _SURELY_NOT_THIN = 2000  # bytes of text
@@ -88,6 +88,7 @@ class HtmlReader:
             frames=[] if has_text else frameset_frames(tree),
             base=next(iter(values_of(tree, "base", "href")), None),
             raw_links=Links(outline.links, outline.encoding),
+            description=one_line(metas["description"][0], MAX_DESCRIPTION) if metas["description"] else None,
         )
         if has_text:
             return page_with_state(page, is_short=False)

@@ -7,6 +7,7 @@ MAX_COPIED_BYTES = 128 << 10  # of style sheets
 MAX_EMBEDDED_BYTES = 256 << 10  # of a thin page's scripts
 FIRST_CHECKPOINT = 5600  # bytes of text: about 800 words
 MAX_TITLE = 500
+MAX_DESCRIPTION = 2000
 MAX_PHRASE = 200  # of a heading or a link's text: more means that it was never closed
 
 # For a page that is held whole, and parsed whole.

@@ -39,6 +39,7 @@ class Page(Struct, frozen=True):
     stopped_early: bool = False  # `enough` was content with the start of the page
     is_default: bool = False  # it is parked as a server's or a host's default page
     is_third_party: bool = False  # it is a notice from a court, a provider or the like, and not from the site
+    description: str | None = None  # its meta tag
 
     @property
     def links(self) -> list[tuple[str, str]]:

@@ -1,26 +1,23 @@
 """Export a run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
-from msgspec.structs import asdict
 
+from classifier.corpus.splits import split_of
 from classifier.errors import UserError
 from classifier.files.output import refuse_overwrite, replacing
 from crawler.export.formats import destination, is_stdout, write_rows
 from crawler.export.pages import page_rows
-from crawler.rows import CorpusRow, Row
+from crawler.rows import CreditedRow, Row, TextRow
 from crawler.standing.run import Run
 from crawler.store.layout import files_of
-
-
-class CreditedRow(CorpusRow, frozen=True, kw_only=True, gc=False):
-    original_labels: list[str]  # tells a reader which of `given_label` and `given_labels` was edited
-    attribution: str | None  # on every row, so that no pipe or filter parts the corpus from it
+from crawler.store.records import Visit
+from crawler.terminal import plural, say
 
 
 @dataclass(frozen=True)
@@ -30,19 +27,24 @@ class Selection:
     split: str | None = None
     pages: bool = False
     text: bool = False
+    join: Path | None = None
+    column: str | None = None
 
     @property
     def is_partial(self) -> bool:
         return self.usable or self.split is not None
 
-    def takes(self, row: CorpusRow) -> bool:
-        return (row.usable or not self.usable) and self.split in (None, row.split)
+    def takes(self, visit: Visit, run: Run) -> bool:
+        if self.usable and visit.target in run.store.left_out:
+            return False
+        return self.split is None or self.split == split_of(visit.host)
 
 
 def export(run: Run, form: str, output: Path | None, selection: Selection) -> int:
     """Write to a file or to standard output, and return the number of rows or responses."""
     _check(run, form, output, selection)
-    described = run.manifest | {"model": run.card.id, "export": vars(selection)}
+    options = vars(selection) | {"join": selection.join and selection.join.name}
+    described = run.manifest | {"model": run.card.id, "export": options}
     manifest = msgspec.json.encode(described)
     with destination(output) as stream:
         if form == "warc":
@@ -62,22 +64,50 @@ def _check(run: Run, form: str, output: Path | None, selection: Selection) -> No
         raise UserError("A WARC holds every response that was kept: leave out --usable and --split.")
     if selection.is_partial and not run.is_harvest:
         raise UserError(f"--usable and --split select from a harvest, and {run.folder} is an audit.")
-    refuse_overwrite(output, files_of(run.folder))
-
-
-def _corpus_rows(run: Run, selection: Selection) -> Iterator[Row]:
-    attribution = run.manifest.get("attribution") or None
-    for row in filter(selection.takes, run.corpus(selection.threshold)):
-        yield CreditedRow(**asdict(row), original_labels=row.given_labels, attribution=attribution)
+    if form == "warc" and (selection.text or selection.join):
+        raise UserError("A WARC holds responses, not rows: leave out --text and --join.")
+    if selection.join and (selection.is_partial or selection.pages):
+        raise UserError("--join gives back every row of the table, once: leave out --pages, --usable and --split.")
+    if selection.column and not selection.join:
+        raise UserError("--column names a column of the table that is given with --join.")
+    refuse_overwrite(output, [*files_of(run.folder), selection.join])
 
 
 def _write_rows(run: Run, stream: BinaryIO, form: str, selection: Selection, manifest: bytes) -> int:
     if selection.pages:
         page_kind, pages = page_rows(run, selection.threshold, selection.text)
         return write_rows(pages, stream, form, page_kind, run.card.labels, manifest)
-    kind = CreditedRow if run.is_harvest else Row
-    rows = _corpus_rows(run, selection) if run.is_harvest else run.rows(selection.threshold)
+    kind = CreditedRow if run.is_harvest else TextRow if selection.text else Row
+    if selection.join:
+        return _write_joined(run, stream, form, kind, selection, manifest)
+    taken = (each for each in run.store.latest_in_full() if selection.takes(each[0], run))
+    rows = (
+        run.rows(selection.threshold) if kind is Row else (run.full_row(*each, selection.threshold) for each in taken)
+    )
     return write_rows(rows, stream, form, kind, run.card.labels, manifest)
+
+
+def _write_joined(run: Run, stream: BinaryIO, form: str, kind: type[Row], selection: Selection, manifest: bytes) -> int:
+    from crawler.export.joined import Pair, write_joined  # a plain export starts sooner without the readers of tables
+    from crawler.export.matching import matched
+
+    def rows_of(targets: Iterable[int]) -> dict[int, Row]:
+        threshold = selection.threshold
+        return {
+            visit.target: run.row(visit, threshold) if kind is Row else run.full_row(visit, given, stored, threshold)
+            for visit, given, stored in run.store.latest_in_full(targets)
+        }
+
+    def counted(pairs: Iterable[Pair]) -> Iterator[Pair]:
+        unmatched = 0
+        for pair in pairs:
+            unmatched += pair[1] is None
+            yield pair
+        if unmatched:
+            say(f"Our columns are empty in {plural(unmatched, 'row')}, which the run has no visit for.")
+
+    pairs = counted(matched(str(selection.join), selection.column, run.store, rows_of))
+    return write_joined(pairs, stream, form, kind, run.card.labels, manifest)
 
 
 def _write_responses(run: Run, stream: BinaryIO, name: str, manifest: bytes) -> int:

@@ -1,6 +1,7 @@
 """Lists that come with labels: a table of URL and label or category, and UT1's `<label>/domains`."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -30,6 +31,15 @@ _TITLE = ("listed_title", "title")
 _DESCRIPTION = ("listed_description", "description")
 
 
+class LabelledRow(NamedTuple):
+    entry: Entry  # without a label
+    labels: list[str]
+    is_edited: bool | None  # False for an export's row that is as it was written; None where that cannot be told
+
+    def entries(self) -> list[Entry]:
+        return [replace(self.entry, label=label) for label in self.labels or [""]]
+
+
 def read_ut1(part: Part, path: str) -> Iterator[Entry]:
     """One `domains` or `urls` file, labelled by the folder that it lies in."""
     label = label_name(ut1.category_of(path))
@@ -40,6 +50,10 @@ def read_ut1(part: Part, path: str) -> Iterator[Entry]:
 
 
 def read_table(part: Part, column: str | None) -> Iterator[Entry]:
+    return (entry for row in labelled_rows(part, column) for entry in row.entries())
+
+
+def labelled_rows(part: Part, column: str | None) -> Iterator[LabelledRow]:
     opening = Opening(part)
     if opening.is_cover or not any(line.strip() for _, line in opening.head):
         return
@@ -61,8 +75,10 @@ def read_table(part: Part, column: str | None) -> Iterator[Entry]:
             labels, category = "", labels
         category = typed(category) if category.strip() else ""
         record = {name: "".join(cells[at : at + 1]) for name, at in given.items()}
-        for label in (given_labels(record, entry.place) if given else labels_in(labels, "|")) or [""]:
-            yield replace(entry, label=label, category=category, title=title.strip(), description=description.strip())
+        found = given_labels(record, entry.place) if given else labels_in(labels, "|")
+        is_edited = {*found} != {*labels_in(record[ORIGINAL])} if ORIGINAL in record else None if given else True
+        entry = replace(entry, category=category, title=title.strip(), description=description.strip())
+        yield LabelledRow(entry, found, is_edited)
 
 
 def _label_columns(table: sheets.SiteRows, name: str) -> tuple[int | None, int | None]:

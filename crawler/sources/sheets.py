@@ -16,7 +16,8 @@ from crawler.sources.shapes import SITE_HEADING, Row
 
 _RANK_HEADINGS = ("rank", "globalrank", "global rank", "global_rank", "ranking", "position")
 _HITS_HEADINGS = ("hits", "count", "requests", "queries")
-_KNOWN_TABLES = {("globalrank", "idn_domain"): "domain", ("input", "state"): "site"}  # Majestic's, and our export
+# Majestic's, and our export, whole or in part.
+_KNOWN_TABLES = {("globalrank", "idn_domain"): "domain", ("input", "state"): "site", ("given_label",): "site"}
 _MARKS = ("#", "//", "!", "```")
 _SHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
 _MARKED_NAME = re.compile(r"#\d+ +\w")

@@ -9,22 +9,23 @@ from typing import TYPE_CHECKING, Any, Self
 import msgspec
 
 from classifier.corpus.splits import split_of
-from classifier.document import Document, Example, joined
-from classifier.errors import UserError
+from classifier.document import Document, Example
+from classifier.errors import UserError, require
 from classifier.state import State
-from crawler.rows import CorpusRow, Exchange, Row
+from crawler.rows import CorpusRow, CreditedRow, Exchange, Row, TextRow
 from crawler.sites import parse_site
 from crawler.standing.evidence import Cause, labels_of, timestamp
-from crawler.store.harvests import HarvestReader
-from crawler.store.layout import Damaged, unpack_scores
-from crawler.store.records import Listing, Visit
+from crawler.store.harvests import Given, HarvestReader, Stored
+from crawler.store.layout import Damaged, unpack_documents, unpack_scores
+from crawler.store.records import Visit
 
 if TYPE_CHECKING:
     from crawler.standing.standings import Standings
 
 _STATES = {state.value: state for state in State}
 _WITH_ENOUGH_TEXT = (State.SCORED, State.UNSUPPORTED_LANGUAGE)
-_UNLISTED = Listing("", "", "", "")
+_UNLISTED = Given()
+_NULLABLE = {"rank": "Int64", "http_status": "Int64", "tls_valid": "boolean", "confidence": "float64"}
 
 
 class Run:
@@ -36,6 +37,7 @@ class Run:
         self.card = self.store.card
         self.is_harvest: bool = self.store.meta["kind"] == "harvest"
         self._listable = self.card.listable
+        self._attribution = self.manifest.get("attribution") or None
 
     def __enter__(self) -> Self:
         return self
@@ -64,13 +66,15 @@ class Run:
 
     def rows(self, threshold: float | None = None) -> Iterator[Row]:
         """Each site's latest visit, in the order of listing."""
+        if self.is_harvest:
+            return (Row(**self._fields(visit, given, threshold)) for visit, given in self.store.latest_given())
         return self.rows_of(self.store.latest(), threshold)
 
     def rows_of(self, visits: Iterable[Visit], threshold: float | None = None) -> Iterator[Row]:
         return (self.row(visit, threshold) for visit in visits)
 
     def row(self, visit: Visit, threshold: float | None = None) -> Row:
-        return Row(**self._fields(visit, self._listings(visit), threshold))
+        return Row(**self._fields(visit, self.store.given(visit.target) if self.is_harvest else _UNLISTED, threshold))
 
     def history(self, site: str, threshold: float | None = None) -> list[Row]:
         """Every visit to a site, oldest first. The site may be typed in any form that a list could have."""
@@ -84,18 +88,25 @@ class Run:
 
     def corpus(self, threshold: float | None = None) -> Iterator[CorpusRow]:
         """Every visited site of a harvest, usable or not, with its text."""
-        for visit, left_out in self.store.corpus():
-            listings, documents = self._listings(visit), self.store.documents(visit.text)
-            first = listings[0] if listings else _UNLISTED
-            yield CorpusRow(
-                **self._fields(visit, listings, threshold),
-                usable=left_out is None,
-                left_out=left_out,
-                split=split_of(visit.host),
-                listed_title=first.title or None,
-                listed_description=first.description or None,
-                text=joined(documents).text if documents else None,
-            )
+        return (CorpusRow(**self._corpus_fields(*found, threshold)) for found in self.store.latest_in_full())
+
+    def full_row(self, visit: Visit, given: Given, stored: Stored, threshold: float | None = None) -> Row:
+        """With its text and, in a harvest, all else that an export has."""
+        if not self.is_harvest:
+            return TextRow(**self._fields(visit, given, threshold), text=self._text(visit, stored))
+        fields = self._corpus_fields(visit, given, stored, threshold)
+        return CreditedRow(**fields, original_labels=fields["given_labels"], attribution=self._attribution)
+
+    def to_pandas(self, threshold: float | None = None, *, text: bool = False) -> Any:
+        """The rows that `export` writes as a data frame, with a column `score_LABEL` for each label as well."""
+        pandas = require("pandas", "pandas")
+        kind = CreditedRow if self.is_harvest else TextRow if text else Row
+        full = (self.full_row(*found, threshold) for found in self.store.latest_in_full())
+        rows = [row.to_dict() for row in (self.rows(threshold) if kind is Row else full)]
+        frame = pandas.DataFrame(rows, columns=kind.__struct_fields__).astype(_NULLABLE)
+        frame["fetched_at"] = pandas.to_datetime(frame["fetched_at"], utc=True)
+        scores = pandas.DataFrame([row["scores"] for row in rows], columns=list(self.card.labels), dtype=float)
+        return frame.join(scores.add_prefix("score_"))
 
     def examples(
         self, keep_thin: bool = False, splits: Collection[str] = ("train", "dev", "test")
@@ -103,15 +114,11 @@ class Run:
         """The usable sites of a harvest, ready for `classifier.train`."""
         if not self.is_harvest:
             raise UserError(f"{self.folder} is an audit, which has no labels to learn from: give a harvest's run.")
-        for visit, left_out in self.store.corpus():
-            is_wanted = left_out is None or (keep_thin and left_out == State.THIN)
-            if (
-                is_wanted
-                and visit.text
-                and split_of(visit.host) in splits
-                and (labels := _given(self._listings(visit)))
-            ):
-                yield Example(joined(self.store.documents(visit.text)), tuple(labels), visit.url or "", visit.site)
+        left_out, wanted = self.store.left_out, (None, State.THIN) if keep_thin else (None,)
+        for target, site, host, url, labels, text, packed in self.store.labelled_texts():
+            is_wanted = labels and left_out.get(target) in wanted and split_of(host) in splits
+            if is_wanted and (document := self.store.document(text, packed)):
+                yield Example(document, labels, url or "", site)
 
     def exchanges(self) -> Iterator[Exchange]:
         """The raw responses that crawls were asked to keep, oldest first."""
@@ -124,8 +131,23 @@ class Run:
             name = site.strip()
         return self.store.history(name)
 
-    def _listings(self, visit: Visit) -> list[Listing]:
-        return self.store.listings(visit.target) if self.is_harvest else []
+    def _text(self, visit: Visit, stored: Stored) -> str | None:
+        document = self.store.document(visit.text, stored.documents)
+        return document.text if document else None
+
+    def _corpus_fields(self, visit: Visit, given: Given, stored: Stored, threshold: float | None) -> dict[str, Any]:
+        fields, left_out = self._fields(visit, given, threshold), self.store.left_out.get(visit.target)
+        fields.update(
+            usable=left_out is None,
+            left_out=left_out,
+            split=split_of(visit.host),
+            listed_title=given.title,
+            listed_description=given.description,
+            text=self._text(visit, stored),
+            description=stored.description,
+            main_text=(unpack_documents(stored.main_text)[0].body or None) if stored.main_text else None,
+        )
+        return fields
 
     @cached_property
     def _standings(self) -> "Standings":
@@ -141,9 +163,8 @@ class Run:
         is_current = found.standing.cause is Cause.SUSPECT and found.standing.visit
         return found.label if is_current and visit.crawl == found.history[-1].crawl else None
 
-    def _fields(self, visit: Visit, listings: list[Listing], threshold: float | None) -> dict[str, Any]:
+    def _fields(self, visit: Visit, given: Given, threshold: float | None) -> dict[str, Any]:
         scores = unpack_scores(visit.scores) if visit.scores else ()
-        first = listings[0] if listings else _UNLISTED
         try:
             labels = labels_of(visit, self.card, threshold)
             state, fetched_at = _STATES[visit.state], timestamp(visit.time)
@@ -173,12 +194,8 @@ class Run:
             "evidence": evidence,
             "model": self.card.id,
             "found_on": visit.origin,
-            "category": first.category or None,
-            "given_label": first.label or None,
-            "given_labels": _given(listings),
+            "category": given.category,
+            "given_label": given.label,
+            "given_labels": list(given.labels),
             "suspect": None if labels else self._suspect(visit),
         }
-
-
-def _given(listings: list[Listing]) -> list[str]:
-    return sorted({listing.label for listing in listings if listing.label})

@@ -1,17 +1,18 @@
 """A harvest's listed sites in their seeded order, by the group whose quota they count towards."""
 
+import asyncio
 from collections.abc import Mapping
 from typing import Any, Self
 
-from crawler.store.corpus import JUDGED, group_of
+from crawler.store.corpus import CANDIDATES, JUDGED, LABELS, duplicates_among, group_of
 from crawler.store.database import Database
 from crawler.store.layout import Status
 
-_TABLES = """
+_TABLES = f"""
     CREATE TEMP TABLE queue (name TEXT, priority INTEGER, target INTEGER, PRIMARY KEY (name, priority, target))
         WITHOUT ROWID;
     CREATE TEMP TABLE drawn (name TEXT, target INTEGER);
-    INSERT OR IGNORE INTO queue SELECT {group}, t.priority, t.id FROM listings l JOIN targets t ON t.id = l.target
+    INSERT OR IGNORE INTO queue SELECT {{group}}, t.priority, t.id FROM {LABELS} l JOIN targets t ON t.id = l.target
         WHERE l.label != '' AND t.host != '' ORDER BY 1, 2, 3;"""
 _HOPEFUL = f"""WITH {JUDGED} SELECT name, count(*) FROM drawn d CROSS JOIN targets t ON t.id = d.target
     WHERE t.status != {Status.DONE} OR t.id IN (SELECT id FROM judged WHERE left_out IS NULL) GROUP BY name"""
@@ -32,7 +33,8 @@ class QuotaQueue:
 
     async def hopeful(self) -> dict[str, int]:
         """How many of each group's drawn sites are usable, or not yet visited."""
-        return dict(await self._db.all(_HOPEFUL))
+        duplicates = await asyncio.to_thread(duplicates_among, await self._db.all(CANDIDATES))
+        return dict(await self._db.all(_HOPEFUL, duplicates=duplicates))
 
     async def draw(self, name: str, count: int) -> None:
         for sql in (

@@ -15,7 +15,7 @@ from classifier.state import State
 from crawler.rows import Exchange
 from crawler.store.connections import read_meta, reading
 from crawler.store.layout import Damaged, unpack_documents
-from crawler.store.records import Listing, Visit
+from crawler.store.records import Visit
 from crawler.store.sql import IS_SITE, LATEST, SHOWN_REASON, SHOWN_STATE, VERDICT, among, as_list, without_www
 from crawler.store.texts import packed_text
 
@@ -214,13 +214,6 @@ class Reader:
 
     def documents(self, text: int | None) -> list[Document]:
         return [document for packed in packed_text(self._db, text) for document in unpack_documents(packed)]
-
-    def listings(self, target: int) -> list[Listing]:
-        """Those with a label first."""
-        sql = (
-            "SELECT category, label, title, description FROM listings WHERE target = :target ORDER BY label = '', 1, 2"
-        )
-        return list(map(Listing._make, self._query(sql, target=target)))
 
     def exchanges(self) -> Iterator[Exchange]:
         """The raw responses that crawls were asked to keep, oldest first."""

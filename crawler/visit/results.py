@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from classifier.state import State
 from crawler.sites import Entry
+from crawler.store.corpus import Extract
 from crawler.store.records import VisitRecord, VisitRow
 
 
@@ -18,6 +19,7 @@ class Findings(Struct, array_like=True, gc=False):
     leads: dict[str, float] = {}  # sites to follow, with their promise
     listings: list[Entry] = []
     subcategories: dict[str, str] = {}  # by URL
+    extract: Extract | None = None  # in a harvest
 
     @classmethod
     def of_failure(cls, state: State, reason: str, transient: bool = False) -> Self:

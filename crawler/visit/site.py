@@ -10,6 +10,7 @@ from crawler.net.urls import Url
 from crawler.settings import Settings
 from crawler.standing.evidence import NO_SITE
 from crawler.store.records import Validators, VisitRecord, VisitRow
+from crawler.visit.extract import extract_of
 from crawler.visit.findings import failure_of, offsite, recorded, validators
 from crawler.visit.further import further_pages, read_frames
 from crawler.visit.home import find_home, openings
@@ -36,6 +37,7 @@ async def visit_site(
 ) -> Findings:
     ways_in = openings(site)
     listed = ways_in[0]
+    navigator.keep_raw |= settings.main_text
     home = await find_home(navigator, ways_in)
     if renderer and home.page and home.page.state is State.THIN and not (home.page.frames or failure_of(home)):
         home = await renderer.render(navigator, home)
@@ -52,6 +54,8 @@ async def visit_site(
     if home.reply and visit.state is State.SCORED and len(read) == settings.pages == 1:
         visit.etag, visit.last_modified = validators(home.reply)
     found = Findings(record_of(visit, listed.host, _pages(read), scoring), moved_to)
+    if settings.for_corpus:
+        found.extract = extract_of(found.record, listed.host, read, settings.main_text)
     if found.record.text and visit.words:
         _note_links(found, listed, read, scoring, settings.follow)
     return found

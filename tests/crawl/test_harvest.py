@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 import subprocess
 import sys
 from collections import Counter
@@ -22,6 +23,12 @@ def dump(path, listings):
     return path
 
 
+def prose(seed, text=GARDEN):
+    """The same words for every seed, and no phrase in common."""
+    words = text.split()
+    return " ".join(random.Random(seed).sample(words, len(words)))
+
+
 def harvest(web, source, *options, run="run", status=0):
     web.said = bayescrawl("harvest", source, "--run", web.folder / run, *web.options, *options, status=status).stderr
     return exported(web.folder / run) if status == 0 else None
@@ -36,7 +43,7 @@ def category(subcategories=(), sites=(), elsewhere=()):
 @pytest.fixture
 def directory(web):
     for name in "abcdef":
-        web.add(f"{name}.test", page(f"{GARDEN} {name}"))
+        web.add(f"{name}.test", page(prose(name)))
     pages = {
         "/robots.txt": robots("User-agent: *\nDisallow: /Home/Private"),
         "/Home/": category(["/Home/Gardening/", "/Home/Private/", "/Home/Moved/"], ["a.test"], ["/Arts/"]),
@@ -108,7 +115,7 @@ def test_only_clean_pages_are_in_the_corpus(web, tmp_path):
 
 @pytest.fixture
 def uneven(web, tmp_path):
-    """Every third site is dead, and every fifth a copy of one page."""
+    """Every third site is dead, and every fifth a copy of one page, or nearly."""
     listings = [
         (f"{topic}-{n}.test".lower(), f"Top/{topic}")
         for topic, size in (("Arts", 40), ("Games", 25), ("News", 3))
@@ -116,7 +123,7 @@ def uneven(web, tmp_path):
     ]
     for n, (site, _) in enumerate(listings):
         if n % 3:
-            web.add(site, page(f"{GARDEN} {n if n % 5 else ''}"))
+            web.add(site, page(prose(n) if n % 5 else f"{GARDEN} {n % 10 and n}"))
     return dump(tmp_path / "content.rdf.u8.gz", listings), [site for site, _ in listings]
 
 

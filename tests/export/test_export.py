@@ -148,3 +148,57 @@ def test_no_heavy_imports(runs, form):
     command = [sys.executable, "-X", "importtime", "-m", "crawler", "export", runs / "harvest", "--format", form]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert [name for name in ("sqlite3", "numpy", "numba", "pyarrow") if f" {name}\n" in imported] == ["sqlite3"]
+
+
+def test_text_is_added_to_an_audit_on_request(runs):
+    plain, full = lines("export", runs / "audit"), lines("export", runs / "audit", "--text")
+    texts = {row["site"]: row.pop("text") for row in full}
+    assert full == plain
+    assert texts == {site: row["text"] for site, row in exported(runs / "harvest").items()}
+    assert (GARDEN[:40] in texts["garden.test"], texts["dead.test"]) == (True, None)
+
+
+JOINED = [
+    ("Garden.test", "garden.test"),
+    ("never.test", None),
+    ("https://www.casino.test/", "casino.test"),
+    ("", None),
+    ("not a site", None),
+    ("garden.test", "garden.test"),
+    ("http://moved.test/about?x=1", "moved.test"),
+    ("dead.test", "dead.test"),
+]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl", "out.parquet"])
+def test_a_joined_table_keeps_every_row_and_column(runs, tmp_path, name):
+    cells = "".join(f"00{n},{typed},other{n}.test,mine\n" for n, (typed, _) in enumerate(JOINED))
+    (tmp_path / "mine.csv").write_text(f"Id,Web,Mirror,label\n{cells}")
+    options = ["--join", "mine.csv", "--column", "web", "--text", "-o", name]
+    assert "empty in 3 rows" in bayescrawl("export", runs / "audit", *options, cwd=tmp_path).stderr
+    with (tmp_path / name).open(newline="") as file:
+        if name == "out.parquet":
+            rows = pyarrow.parquet.read_table(file.name).to_pylist()
+        else:
+            rows = list(csv.DictReader(file) if name == "out.csv" else map(json.loads, file))
+    assert list(rows[0])[:5] == ["Id", "Web", "Mirror", "label", "site"]
+    assert [(row["Web"], row["site"] or None) for row in rows] == JOINED
+    assert [(row["Id"], row["label"]) for row in rows] == [(f"00{n}", "mine") for n in range(len(JOINED))]
+    assert (rows[2]["bayescrawl_label"], CASINO[:40] in rows[2]["text"]) == ("gambling", True)
+
+
+def test_a_joined_table_is_not_overwritten(runs, tmp_path):
+    (table := tmp_path / "mine.csv").write_text("url\ngarden.test\n")
+    bayescrawl("export", runs / "harvest", "--join", table, "-o", table, status=2)
+    assert [row["given_label"] for row in lines("export", runs / "harvest", "--join", table)] == ["-1"]
+
+
+def test_rows_make_dicts_and_frames(runs):
+    expected = lines("export", runs / "audit")
+    with Run(runs / "audit") as run:
+        assert [dict(row) for row in run] == [row.to_dict() for row in run] == expected
+        plain, typed = pandas.DataFrame(run.rows()), run.to_pandas(text=True).set_index("site")
+    assert (list(plain.columns), list(plain.state)) == (list(expected[0]), [row["state"] for row in expected])
+    assert typed.score_gambling["casino.test"] == expected[0]["scores"]["gambling"]
+    assert (typed.http_status.dtype, typed.fetched_at.iloc[0]) == ("Int64", pandas.Timestamp(expected[0]["fetched_at"]))
+    assert typed.text.isna().to_dict() == {site: site == "dead.test" for site in LISTED}
