@@ -67,13 +67,14 @@ def test_a_script_needs_no_main_guard(web, sites, tmp_path):
     assert run_script(tmp_path, script) == "started\n5\n"
 
 
-def test_a_script_may_exit_while_a_site_hangs_and_its_input_waits(web, sites, tmp_path):
+@pytest.mark.parametrize("names", ["[input(), input()]", "map(bytes.decode, sys.stdin.buffer)"], ids=["ended", "waits"])
+def test_a_script_may_exit_while_a_site_hangs(web, sites, tmp_path, names):
     source, sink = os.pipe()
     os.write(sink, f"{sites[0]}\n{web.add('hangs.test', silence)}\n".encode())
-    sites_from_pipe = "(line.decode() for line in sys.stdin.buffer)"
-    script = f"rows = iter(crawler.audit({sites_from_pipe}, 'run', **{web.settings | {'timeout': 500}}))\n"
+    script = f"rows = iter(crawler.audit({names}, 'run', **{web.settings | {'timeout': 500}}))\n"
     assert run_script(tmp_path, f"{script}print(next(rows).site)", stdin=source, cwd=tmp_path) == f"{sites[0]}\n"
     os.close(source), os.close(sink)
+    assert not (tmp_path / "run/run.sqlite-wal").exists()  # it was closed, and not merely abandoned
     with claimed(tmp_path / "run"), crawler.Run(tmp_path / "run") as run:
         assert len(run) == 1
 

@@ -102,7 +102,7 @@ def test_a_harvest_goes_through_parquet_pandas_a_corrected_label_and_retraining(
     with crawler.Run(web.folder / "run") as run:
         models = [classifier.train(run), classifier.train(tmp_path / "edited.parquet")]
     assert [model.card.labels for model in models] == [("bets", "home")] * 2
-    (row,) = crawler.audit([web.add("unseen.test", page(CASINO))], model=models[0], **web.keywords)
+    (row,) = crawler.audit([web.add("unseen.test", page(CASINO))], model=models[0], **web.settings)
     assert (row.model, max(row.scores, key=row.scores.get)) == (models[0].card.id, "bets")
     # The export as it was has no edit in it, and so undoes none.
     assert labels(harvest(web, tmp_path / "corpus.parquet")) == labels(rows)
