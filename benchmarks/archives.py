@@ -1,6 +1,6 @@
 """An audit of a WARC beside warcio, selectolax and scikit-learn, and what a whole Common Crawl would take.
 
-    python -m benchmarks.archives [PAGES]
+python -m benchmarks.archives [PAGES]
 """
 
 import json
@@ -33,7 +33,10 @@ def write_warc(path: Path, count: int, per_site: int) -> Path:
             url = f"https://site-{n % sites}.test/" + f"article/{n}" * (n >= sites)
             records = {
                 "request": (b"", StatusAndHeaders("GET / HTTP/1.1", [("Accept", "text/html")], is_http_request=True)),
-                "response": (page.read_bytes(), StatusAndHeaders("200 OK", [("Content-Type", "text/html")], "HTTP/1.1")),
+                "response": (
+                    page.read_bytes(),
+                    StatusAndHeaders("200 OK", [("Content-Type", "text/html")], "HTTP/1.1"),
+                ),
                 "metadata": (b"fetchTimeMs: 120\r\n", None),
             }
             for kind, (body, head) in records.items():

@@ -9,6 +9,7 @@ cd "$scratch"
 
 "${1:-python3}" -m venv env
 if [ $# -lt 2 ]; then env/bin/pip wheel --quiet --no-deps --wheel-dir dist "$checkout"; fi
+if [ $# -lt 2 ]; then test "$(stat -c %s dist/*.whl)" -lt 25000000; fi
 env/bin/pip install --quiet "${2:-$(echo dist/*.whl)}"
 
 mkdir home
@@ -21,7 +22,8 @@ bayescrawl() { HOME="$scratch/home" XDG_CACHE_HOME="$scratch/home/cache" "${as_u
 bayescrawl demo >demo.log 2>&1 || { cat demo.log; exit 1; }
 grep -q 'golden-reels.test' output/demo/gambling.hosts
 test -s output/demo/report.html
-test -z "$(find env -name '*.nbi')"
+test -z "$(find env -name '*.kernel')"
+test -n "$(find home/cache/bayescrawl -name '*.kernel')"
 echo '<p>roulette blackjack poker casino' >page.html
 bayescrawl classify page.html | grep -q '"model":"builtin'
 if bayescrawl export output/demo/corpus --format parquet -o corpus.parquet 2>extra.log; then exit 1; fi

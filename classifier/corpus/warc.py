@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from msgspec import field
 from msgspec.structs import replace
 
 from classifier.corpus.warc_records import HEADER_END, MAGIC, NotWarc, Record, RecordReader
@@ -27,7 +28,7 @@ class Response(Markup, frozen=True):
     """An archived response, with the headers that bear on its row. The body is still in its content encoding."""
 
     status: int = 200
-    fields: dict[bytes, bytes] = {}  # by lower-case name
+    fields: dict[bytes, bytes] = field(default_factory=dict)  # by lower-case name
 
     def header(self, name: bytes) -> str:
         return self.fields.get(name, b"").decode("latin-1")

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from os import PathLike
 from pathlib import Path
 from typing import Self
 
@@ -39,7 +40,7 @@ class LabelMap:
         self._match = lru_cache(4096)(self._longest)
 
     @classmethod
-    def load(cls, source: str | Path | None = None) -> Self:
+    def load(cls, source: str | PathLike[str] | None = None) -> Self:
         """A map from a file, or a shipped one by name. By default each top level but World and Regional is a label."""
         if source is None:
             return cls(_DEFAULT)

@@ -3,7 +3,7 @@
 import sqlite3
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -241,7 +241,8 @@ class Reader:
     def _query(self, sql: str, **parameters: object) -> Iterator[Any]:
         """For the store's own modules. Every statement may use `:model` and `:crawl`, the run's latest."""
         try:
-            yield from self._db.execute(sql, {"model": self.card.id, "crawl": self.meta["crawl"], **parameters})
+            cursor = self._db.execute(sql, {"model": self.card.id, "crawl": self.meta["crawl"], **parameters})
+            yield from chain(cursor)  # or dropping this would close the cursor, which raises once the run is closed
         except sqlite3.ProgrammingError:
             raise
         except sqlite3.DatabaseError as error:

@@ -8,7 +8,7 @@ from classifier.state import State
 from crawler.store.corpus import Extract
 from crawler.store.layout import pack_documents
 from crawler.store.records import VisitRecord
-from crawler.visit.navigator import Landing
+from crawler.visit.landing import Landing
 
 
 def extract_of(record: VisitRecord, host: str, read: list[Landing], with_main_text: bool) -> Extract | None:

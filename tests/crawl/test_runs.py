@@ -62,9 +62,11 @@ def test_refresh_asks_conditionally_and_keeps_the_history(web):
 
 
 def test_asking_for_more_pages_reads_the_sites_again(web):
-    sites = [web.add("a.test", {"/": reply('<a href="/about">Enter</a>', 'ETag: "1"'), "/about": page()})]
-    assert web.audit(sites)["a.test"]["state"] == "thin"
-    assert web.audit(sites, None, "--pages", "2")["a.test"]["state"] == "scored"
+    sites = [web.add("a.test", {"/": page(f'{GARDEN} <a href="/about">About</a>', 'ETag: "1"'), "/about": page()})]
+    web.audit(sites)
+    assert "/about" not in web.paths("a.test")
+    web.audit(sites, None, "--pages", "2")
+    assert "/about" in web.paths("a.test")
 
 
 def test_nxdomain_from_behind_our_own_list_is_filtered(web):

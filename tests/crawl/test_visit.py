@@ -153,10 +153,8 @@ def test_further_pages_are_read_best_first_and_judged_together(web):
     routes = {"/": splash, "/about": page(CASINO), "/games": page(CASINO + " More."), "/contact": page(GARDEN)}
     web.add("splash.test", routes | {"/robots.txt": robots("User-agent: *\nDisallow: /private")})
     web.add("other.test")
-    assert audit(web, ["splash.test"])["splash.test"].state == "thin"
-    web.requests.clear()
     assert audit(web, ["splash.test"], pages=3)["splash.test"].label == "gambling"
-    assert [request.path for request in web.requests] == ["/robots.txt", "/", "/about", "/games"]
+    assert web.paths("splash.test") == ["/robots.txt", "/", "/sitemap.xml", "/about", "/games"]
 
 
 def test_further_pages_stay_in_the_listed_folder(web):

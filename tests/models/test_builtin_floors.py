@@ -1,4 +1,4 @@
-"""The built-in model on real pages, at its default thresholds. docs/models.md gives the figures that these floors hold."""
+"""The built-in model on real pages, at its default thresholds. docs/models.md gives the figures."""
 
 import csv
 from collections import defaultdict
