@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from classifier.corpus.read import page_of
+from classifier.corpus.splits import host_of
 from classifier.document import Document, Example
 from classifier.errors import UserError
 from classifier.model.card import Card
+from classifier.model.names import name_label
 from classifier.model.scorer import Scorers, Verdict
 from classifier.model.weights import Model
 from classifier.page import Page
@@ -60,7 +62,7 @@ def classify(
         # A page with no words still has its URL, which is what `evaluate` scores it by.
         has_features = page.document.has_text or (page.state is State.THIN and page.document.url)
         verdict = local.scorer.score(page.document, threshold) if has_features else None
-        return row_of(item.source, page, verdict, model.card, threshold)
+        return row_of(item.source, page, verdict, model.card, threshold, _name(page, verdict, model.card))
 
     return in_order(row, inputs, workers)
 
@@ -72,15 +74,30 @@ def _page(item: Example | Parsed) -> Page:
         return unreadable(item.source, error).page
 
 
+def _name(page: Page, verdict: Verdict | None, card: Card) -> str | None:
+    """What the host's name points to, where that could tip a doubtful page, as it would in a crawl."""
+    if not (verdict and page.document.url and card.doubts(list(verdict.scores.values()))):
+        return None
+    return name_label(host_of(page.document.url))
+
+
 def _encodable(text: str) -> str:
     """A file's name may hold bytes that are not UTF-8."""
     return text.encode(errors="backslashreplace").decode()
 
 
-def row_of(source: str, page: Page, verdict: Verdict | None, card: Card, threshold: float | None = None) -> Classified:
+def row_of(
+    source: str,
+    page: Page,
+    verdict: Verdict | None,
+    card: Card,
+    threshold: float | None = None,
+    name: str | None = None,
+) -> Classified:
     state, reason, labels = page.state, page.reason, []
     if verdict and verdict.readable:
-        labels = card.labels_of([verdict.scores[label] for label in card.labels], state, page.own_words, threshold)
+        scores = [verdict.scores[label] for label in card.labels]
+        labels = card.labels_of(scores, state, page.own_words, threshold, name)
     elif verdict and state is State.SCORED:
         state, reason = State.UNSUPPORTED_LANGUAGE, UNREADABLE
     return Classified(

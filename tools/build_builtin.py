@@ -1,6 +1,6 @@
 """Rebuild the built-in model: python -m tools.build_builtin category-words.tsv ORDINARY_PAGES...
 
-It needs the `builtin` extra, and downloads two encoders. docs/models.md explains the recipe and gives the credit.
+It needs the `builtin` extra, and downloads two encoders. docs/builtin.md explains the recipe and gives the credit.
 """
 
 import sys
@@ -62,9 +62,7 @@ def assemble(words: English, entries: Entries, endings: Array) -> Model:
         "language": np.array([constants.LEAST_KNOWN, constants.SLACK * e.WORD]),
         "weights": _weights(words),
         "bias": np.array([constants.BIAS.get(label, 0.0) for label in words.labels]),
-        "shape": np.array(
-            [STEP, constants.SHARPNESS, constants.PADDING, constants.LENGTH_POWER, constants.GUARD_PADDING]
-        ),
+        "shape": np.array([STEP, *constants.TOPIC_SHAPE, constants.GUARD_PADDING, *constants.TEMPERING]),
         "telling": np.clip(
             np.log(constants.EVERYDAY / FREQUENCIES) / np.log(constants.EVERYDAY / constants.RARE), 0.1, 1
         ),

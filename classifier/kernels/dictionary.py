@@ -26,6 +26,7 @@ from classifier.kernels.weigh import damped, rank, spell
 
 _SLOTS = 4 * e.MOST_TERMS
 _PRESENT = 0.08  # a language with this share of a page counts in full, and one with less in proportion
+_FAINT = 0.08  # a clue is at least so strong beside the first
 _SCARCE = 1e-4  # the share that any language is allowed, however little of it was seen
 
 
@@ -308,7 +309,7 @@ def strongest(
         weight = strength_of(chosen[place]) * weights[row_of(chosen[place], rows) * width + column]
         rank(clues, strengths, place, values[place] * (weight + 256 * by_role[field(chosen[place], e.ROLE, e.ROW)]))
     found = 0
-    while found < CLUES and strengths[found] > 0:
+    while found < CLUES and strengths[found] > _FAINT * strengths[0]:
         found += 1
     return found
 

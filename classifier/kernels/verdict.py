@@ -33,6 +33,18 @@ def measure(
     signals[16] = log1p(100 * roles[4 * guards] / (words + 3 * _FEW_WORDS))
 
 
+@inlined
+def temper(scores: F64, labels: int, topics: int, even_lead: float, power: float) -> None:
+    """Calibrate: Naïve Bayes makes too much of a large lead over the mean topic, and too little of a small one."""
+    best, total = -inf, 0.0
+    for label in range(labels):
+        best = max(best, scores[label])
+        total += scores[label] if scores[label] > -inf else 0.0
+    factor = exp(-power * log((best - total / topics + 1) / (even_lead + 1)))
+    for label in range(labels):
+        scores[label] *= factor
+
+
 def conclude(
     sums: F64, width: int, roles: F64, bias: F64, shape: F64, guarded: U8, tests: F64, guards: int,
     signals: F64, scores: F64, labels: int, amount: int,
@@ -47,6 +59,7 @@ def conclude(
         scores[label] = bias[label] + sharpness * step * sums[label] * exp(-power * log(sums[width] + padding))
     for guard in range(guards):
         scores[guarded[guard]] = -inf
+    temper(scores, labels, labels - guards, shape[5], shape[6])
     topic = softmax(scores, labels)
     for guard in range(guards):
         measure(sums, width, labels, roles, guard, guards, guarded[guard], topic, step, guard_padding, amount, signals)

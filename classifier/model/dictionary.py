@@ -83,7 +83,7 @@ def is_sound(arrays: dict[str, Array], card: Card) -> bool:
         "language": ("f8", 2),
         "weights": ("i1", rows, arrays["weights"].shape[-1]),
         "bias": ("f8", labels),
-        "shape": ("f8", 5),
+        "shape": ("f8", 7),
         "telling": ("f8", e.LEVELS),
         "roles": ("f4", e.ROLES, len(ROLES) * guarded + 1),
         "guarded": ("u1", guarded),
@@ -93,7 +93,7 @@ def is_sound(arrays: dict[str, Array], card: Card) -> bool:
         all((arrays[name].dtype, *arrays[name].shape) == form for name, form in forms.items())
         and fill_their_buckets(arrays["entries"], arrays["buckets"])
         and rows > 0
-        and arrays["weights"].shape[1] >= labels + 2
+        and arrays["weights"].shape[1] >= labels + 2 > guarded + 2
         and (arrays["guarded"] < labels).all()
     )
 

@@ -163,7 +163,7 @@ class DictionaryScorer:
 def row_confidences(model: Model) -> Array:
     """Each label's probability given one rare word alone, for each row. No one word passes a guarded label's tests."""
     arrays, labels = model.arrays, len(model.arrays["bias"])
-    step, sharpness, padding, power, _ = arrays["shape"]
+    step, sharpness, padding, power, *_ = arrays["shape"]
     scores = np.full((len(arrays["weights"]), len(model.labels)), -np.inf)
     scores[:, :labels] = arrays["bias"] + arrays["weights"][:, :labels] * (step * sharpness / (1 + padding) ** power)
     scores[:, arrays["guarded"]] = -np.inf

@@ -14,9 +14,9 @@ from classifier.model.tokens import Array
 from classifier.model.weights import Model
 
 BACKGROUND = BUILTIN.with_name("background.npz")
-_RIDGE = 0.008
+_RIDGE = 0.012
 _MEANING, _TOPICS = 1.0, 0.6  # the spread that each part of a summary is given before the ridge is added
-_ROWS, _ROW_FLOOR = 0.08, 2e-4  # what single rows count beside the summary, and the least variance of one
+_ROWS, _ROW_FLOOR = 0.13, 2e-4  # what single rows count beside the summary, and the least variance of one
 
 
 class Head(NamedTuple):

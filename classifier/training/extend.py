@@ -25,9 +25,8 @@ DENIAL = "not:"  # `not:gambling` says only that a page lacks that label
 OTHER = "other"
 MOST_PAGES = 2000  # of each kind; a few dozen are enough
 _FOLDS = 10
-# A label's threshold, in standard deviations of ordinary pages. It lets so many of its own held-out pages pass, but is
-# never lower than the first bound, nor further above the second than that share of the way to their mean.
-_FOUND, _LOWEST, _SAFE, _TOWARDS = 0.58, 3.0, 3.6, 0.5
+# A label's threshold, in standard deviations of ordinary pages: a base, plus a share of its own held-out pages' mean.
+_BASE, _SHARE, _LOWEST = 1.65, 0.6, 3.0
 _STEEPNESS = 2.0  # log odds for each standard deviation
 _MARGIN, _REVIEW_ROWS, _ROUNDS = 2.5, 160, 20
 
@@ -42,7 +41,7 @@ class _Page(NamedTuple):
 def extended(
     base: Model | str | PathLike[str], examples: Iterable[Example], words: Words, threshold: float | None
 ) -> Model:
-    """A page labelled `other` lacks every added label. docs/models.md says how each kind of input is used."""
+    """A page labelled `other` lacks every added label. docs/training.md says how each kind of input is used."""
     base = base if isinstance(base, Model) else Model.load(base)
     if base.method != DICTIONARY or not background().fits(base):
         raise UserError("Only this version's built-in model, or one made from it, can be a base: use --base builtin.")
@@ -104,8 +103,7 @@ def _head(pages: Sequence[_Page]) -> tuple[Head, dict[str, int]]:
         own = ordinary.head([page.profile for page in pages if page.site not in left_out])
         scores += [own.score(page.profile, ordinary.meanings) for page in pages if page.site in left_out]
     typical = scores or [head.score(page.profile, ordinary.meanings) for page in pages]
-    highest = _SAFE + _TOWARDS * max(0, float(np.mean(typical)) - _SAFE)
-    bar = min(max(float(np.quantile(typical, 1 - _FOUND)), _LOWEST), highest)
+    bar = max(_BASE + _SHARE * float(np.mean(typical)), _LOWEST)
     figures = {"pages": len(pages), "sites": len(sites), "found": sum(score >= bar for score in scores)}
     return Head(
         _STEEPNESS * head.summary_weights, _STEEPNESS * head.row_weights, _STEEPNESS * (head.bias - bar)

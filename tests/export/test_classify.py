@@ -91,3 +91,10 @@ def test_a_tables_own_columns_are_kept(tmp_path):
         ("url", "http://a.test/"),
     ]
     assert (row["label"], page["source"], page["ID"]) == ("gambling", "a.html", None)
+
+
+def test_a_name_tips_a_doubtful_page_and_no_other(tmp_path):
+    doubtful = "Casino, poker and roulette, open every night at the club."
+    cases = [(name, text) for text in (doubtful, GARDEN) for name in ("megacasino888.test", "heron.test")]
+    (tmp_path / "t.csv").write_text("url,text\n" + "".join(f'http://{name}/,"{text}"\n' for name, text in cases))
+    assert [row["label"] == "gambling" for row in rows(tmp_path / "t.csv")] == [True, False, False, False]

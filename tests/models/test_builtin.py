@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -90,16 +91,26 @@ def test_short_english_is_readable(scorer, text):
     assert scorer.score(text).readable
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_an_offer_is_listed_and_a_mention_is_not(scorer, page):
+def is_judged_rightly(scorer, page):
     """A page of few words is judged as a crawl would judge an age gate or a script shell."""
     document = Document(page["text"], page["title"])
     verdict, words = scorer.score(document), count_words(document.text, FULL_PAGE)
     labels = scorer.model.card.labels_of(
         list(verdict.scores.values()), State.THIN if words < 30 else State.SCORED, words
     )
-    assert verdict.readable
-    assert [label for label in labels if label in GUARDED] == [page["label"]] * (page["label"] in GUARDED)
+    wanted = [page["label"]] * (page["label"] in GUARDED)
+    return verdict.readable and [label for label in labels if label in GUARDED] == wanted
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_an_offer_is_listed_and_a_mention_is_not(scorer, page):
+    assert is_judged_rightly(scorer, page)
+
+
+def test_pages_written_without_sight_of_the_word_lists(scorer):
+    pages = [page for path in HERE.glob("hard_cases/*.toml") for page in tomllib.loads(path.read_text("utf-8"))["page"]]
+    right = Counter(page["label"] for page in pages if is_judged_rightly(scorer, page))
+    assert right >= Counter(gambling=31, adult=16, none=44)
 
 
 @pytest.mark.parametrize("language", Model.builtin().card.languages)

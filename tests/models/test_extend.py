@@ -1,4 +1,3 @@
-import csv
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.builtin import added_labels, rows_of, where
 from classifier import Document, Example, Model, Scorer, UserError, train
 from classifier.state import State
 from tests.support import ROOT, bayescrawl
@@ -181,23 +181,17 @@ def test_the_command_claims_no_accuracy_for_a_handful_of_sites(tmp_path):
 
 
 def english_rows(web_data):
-    csv.field_size_limit(1 << 24)
-    with (web_data / "english.csv").open(encoding="utf-8", newline="") as stream:
-        return [row for row in csv.DictReader(stream) if row["label"] == "other"]
+    return where(rows_of(web_data / "english.csv"), label="other")
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("topic", ["food_and_drink", "games", "health|beauty_and_fitness", "travel"])
-def test_fifty_real_pages_find_half_of_their_topic(web_data, topic):
-    rows = english_rows(web_data)
-    own = [row for row in rows if row["topics"] == topic]
-    scorer = Scorer(train([Example(Document(row["text"]), "mine", row["url"]) for row in own[:50]], base="builtin"))
-    found, wrong = (
-        np.mean(["mine" in scorer.score(Document(row["text"])).labels for row in part])
-        for part in (own[50:], [row for row in rows if row["topics"] != topic])
-    )
-    assert found >= 0.5
-    assert wrong <= 0.01
+def test_fifty_real_pages_find_half_of_their_topic(web_data):
+    figures = added_labels(english_rows(web_data))
+    found, wrong = np.mean(list(figures.values()), axis=0)
+    assert (len(figures), found >= 0.5, wrong <= 0.01) == (17, True, True)
+    for topic in ("food_and_drink", "games", "health|beauty_and_fitness", "travel"):
+        assert figures[topic][0] >= 0.5
+        assert figures[topic][1] <= 0.01
 
 
 @pytest.mark.slow

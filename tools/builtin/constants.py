@@ -1,10 +1,11 @@
-"""The recipe's numbers that were chosen with the results on real pages in view. docs/models.md says which pages."""
+"""The recipe's numbers that were chosen with the results on real pages in view. docs/builtin.md says which pages."""
 
-THRESHOLD, GUARDED_THRESHOLD = 0.15, 0.5
+THRESHOLD, GUARDED_THRESHOLD = 0.2, 0.5
 LEAST_KNOWN, SLACK = 0.42, 1.5  # the share of a readable page's words that are known, and how many more may be missing
 
-# A topic's score is BIAS + SHARPNESS * (sum of its weights) / (squared length of the page + PADDING) ** LENGTH_POWER.
-SHARPNESS, PADDING, LENGTH_POWER = 5.3, 5.0, 0.715
+# A topic's score is BIAS + sharpness * (sum of its weights) / (squared length of the page + padding) ** power.
+TOPIC_SHAPE = 5.3, 5.0, 0.715  # those three
+TEMPERING = 4.7, 0.6  # the lead over the mean topic that calibration leaves alone, and how far it evens out others
 BIAS = {
     "arts_and_entertainment": 1.0, "autos_and_vehicles": -0.2, "beauty_and_fitness": 0.3, "books_and_literature": 0.1,
     "career_and_education": -0.1, "computer_and_electronics": -0.4, "finance": -0.5, "food_and_drink": -0.2,
@@ -21,44 +22,16 @@ _NAMES_IT = {"base": -3.5, "distinct": 5.2}
 TESTS = {
     "adult": [
         _NAMES_IT,
-        {
-            "base": 7.15,
-            "length": -6.34,
-            "named_share": 0.22,
-            "trade": 0.68,
-            "offer": 0.49,
-            "hints": 1.09,
-            "hints_share": 2.31,
-            "selling": 0.47,
-            "topic": -0.03,
-        },
-        {
-            "base": 0.17,
-            "trade": 1.63,
-            "subject": 2.9,
-            "offer": 1.25,
-            "against": -2.26,
-            "against_share": -8.01,
-            "mention_share": -0.92,
-            "selling": 0.85,
-            "topic_share": -2.12,
-            "hints": 5.94,
-        },
+        {"base": 7.15, "length": -6.34, "named_share": 0.22, "trade": 0.68, "offer": 0.49, "hints": 1.09,
+         "hints_share": 2.31, "selling": 0.47, "topic": -0.03},
+        {"base": 0.17, "trade": 1.63, "subject": 2.9, "offer": 1.25, "against": -2.26, "against_share": -8.01,
+         "mention_share": -0.92, "selling": 0.85, "topic_share": -2.12, "hints": 5.94},
     ],
     "gambling": [
         _NAMES_IT,
-        {"base": 8.03, "length": -8.59, "named_share": 0.59, "trade": 0.85, "offer": 0.35, "hints_share": 1.22},
-        {
-            "base": -0.42,
-            "narrative": -7.84,
-            "named_share": 4.51,
-            "trade": 6.01,
-            "subject": -1.18,
-            "offer": 5.92,
-            "against": -0.1,
-            "against_share": -8.1,
-            "mention_share": -1.45,
-            "topic_share": -1.12,
-        },
+        {"base": 8.9, "length": -8.6, "named_share": 0.3, "trade": 0.5, "offer": 0.6, "hints_share": 1.1, "topic": -0.05,
+         "narrative": -1.2},
+        {"base": -0.45, "trade": 5.6, "subject": -2.6, "named": 2.2, "offer": 6.3, "against_share": -8.8,
+         "mention_share": -1.65, "selling": 0.1, "topic_share": -1.65, "named_share": 4.4, "narrative": -9.9},
     ],
-}
+}  # fmt: skip
