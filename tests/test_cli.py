@@ -26,6 +26,7 @@ def test_help_loads_nothing_heavy():
     assert not re.search(r"\| +(numpy|numba|aiohttp|rich|jinja2|selectolax)$", done.stderr, re.M)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -79,6 +80,7 @@ def test_standard_input_and_a_domain_as_an_argument(web, tmp_path):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_terminal", [True, False])
 def test_progress_is_live_in_a_terminal_and_plain_elsewhere(web, in_terminal):
     sites = web.list_file(web.add(f"site-{n}.test") for n in range(20))
@@ -93,6 +95,7 @@ def test_progress_is_live_in_a_terminal_and_plain_elsewhere(web, in_terminal):
     assert ("\x1b[" in shown) is in_terminal
 
 
+@pytest.mark.slow
 def test_the_demo_tells_the_whole_story_and_can_be_run_again(tmp_path):
     for _ in range(2):
         bayescrawl("demo", cwd=tmp_path)

@@ -12,7 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / "bin" / "python"
-TASKS = {"demo": (".", ["crawler", "demo"]), "test": (".[test]", ["pytest", "-n", "auto"])}
+TASKS = {"demo": (".", ["crawler", "demo"]), "test": (".[test]", ["pytest", "-n", "auto", "--dist", "worksteal"])}
 
 
 def install(requirement: str) -> None:

@@ -118,6 +118,7 @@ def test_a_name_that_changed_hands_is_judged_by_its_newer_pages(tmp_path):
     assert listed(tmp_path / "run") == {"is.test", "down.test"}
 
 
+@pytest.mark.slow
 def test_an_archive_never_outranks_a_newer_visit_and_a_crawl_visits_for_real(web, tmp_path):
     run, options = tmp_path / "run", web.settings | {"delay": 0}
     audited([web.add("crawled.test", page(GARDEN))], run, **options)

@@ -33,6 +33,7 @@ def test_rows_are_typed_and_the_run_opens_afterwards(web, sites, tmp_path):
         assert sqlite3.connect(run.folder / "run.sqlite").execute("PRAGMA journal_mode").fetchone() == ("wal",)
 
 
+@pytest.mark.slow
 def test_an_early_break_from_an_endless_source_leaves_a_run_that_goes_on(web, sites, tmp_path):
     web.zone = lambda name: "127.64.0.1" if name in sites else 3
     for _ in crawler.audit(itertools.cycle(sites), tmp_path / "run", **web.settings):
@@ -85,6 +86,7 @@ def waiting_source(sites, has_row):
         assert has_row.acquire(timeout=60)
 
 
+@pytest.mark.slow
 def test_a_row_comes_while_the_source_waits_for_it(web, sites):
     has_row, rows = threading.Semaphore(0), []
     web.names["silent.test"] = SERVFAIL
@@ -116,6 +118,7 @@ def test_a_source_may_use_the_callers_sqlite_connection_late_or_open_its_own(web
         assert len(list(crawler.audit(names, **web.settings))) == 2
 
 
+@pytest.mark.slow
 def test_a_caller_that_takes_no_rows_holds_back_the_crawl_and_the_source(web, monkeypatch):
     monkeypatch.setattr(coordinator, "BACKLOG", 20)
     monkeypatch.setattr(coordinator, "LOOKAHEAD", 2000)

@@ -38,6 +38,7 @@ def cluster(web, tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_local_run(web, cluster):
     address, workers = cluster
     sites = [*(web.add(f"site-{n}.test", page(f"{(CASINO, GARDEN)[n % 2]} {n}")) for n in range(150)), "dead.test"]
@@ -50,6 +51,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_local_run(web, cluste
     assert len(remote) == len(sites)
 
 
+@pytest.mark.slow
 def test_no_scheduler_is_a_clear_error(web):
     options = ["--run", web.folder / "run", "--cluster", f"127.0.0.1:{free_port()}", *web.options]
     assert "No Dask scheduler" in bayescrawl("audit", "a.test", *options, status=2).stderr

@@ -72,6 +72,7 @@ def test_a_second_source_adds_its_labels(web, source):
     assert len(usable(rows)) == 5
 
 
+@pytest.mark.slow
 def test_a_list_is_corrected_by_the_url_that_a_site_led_to(web, source):
     web.add("moved.test", {"/": redirect("/home"), "/home": page(CASINO)})
     listed = table(web, "list.csv", "a.test,x", "moved.test,x", "b.test,-")
@@ -79,6 +80,7 @@ def test_a_list_is_corrected_by_the_url_that_a_site_led_to(web, source):
     assert labels(harvest(web, table(web, "f.csv", f"{reached},y"), listed)) == {"a.test": ["x"], "moved.test": ["y"]}
 
 
+@pytest.mark.slow
 def test_a_quota_tops_up_after_a_correction(web, tmp_path):
     sites = sorted((web.add(f"s{n}.test", page(prose(n))) for n in range(8)), key=lambda site: draw(site, 3))
     source = dump(tmp_path / "d.gz", [(site, "Top/Arts") for site in sites])
@@ -88,6 +90,7 @@ def test_a_quota_tops_up_after_a_correction(web, tmp_path):
     assert rows[sites[4]]["main_text"]
 
 
+@pytest.mark.slow
 def test_a_harvest_goes_through_parquet_pandas_a_corrected_label_and_retraining(web, tmp_path):
     topics = {f"garden{n}.test": GARDEN for n in range(6)} | {f"casino{n}.test": CASINO for n in range(6)}
     for site, text in topics.items():
@@ -108,6 +111,7 @@ def test_a_harvest_goes_through_parquet_pandas_a_corrected_label_and_retraining(
     assert labels(harvest(web, tmp_path / "corpus.parquet")) == labels(rows)
 
 
+@pytest.mark.slow
 def test_main_text_is_added_to_a_run_that_lacks_it(web):
     def answer(request, stream):
         if "if-none-match" in request.headers:

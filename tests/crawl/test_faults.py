@@ -70,6 +70,7 @@ def kill_workers(crawl, how=signal.SIGKILL):
             worker.send_signal(how)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_crawl_carries_on(web, sites, how):
     crawl = start(web, sites, "--rate", "40")
@@ -86,6 +87,7 @@ def test_a_stopped_crawl_carries_on(web, sites, how):
     assert homes(web).total() - SITES <= 15  # a second's work at that rate
 
 
+@pytest.mark.slow
 def test_kill_9_at_any_moment(web, sites):
     for moment in (0.1, 0.25, 0.4, 0.6, 1, 1.5):
         crawl = start(web, sites, "--rate", "40")
@@ -95,6 +97,7 @@ def test_kill_9_at_any_moment(web, sites):
     assert_all_right(web, sites)
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_is_replaced(web, sites):
     crawl = start(web, sites, "--rate", "60", "--workers", "2")
     wait_until(lambda: len(homes(web)) >= 10)
@@ -104,6 +107,7 @@ def test_a_worker_that_dies_is_replaced(web, sites):
     assert_all_right(web, sites)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_page_that_kills_or_stalls_its_worker_every_time_costs_only_itself(web, sites, how):
     web.add("poison.test", lambda request, stream: kill_workers(crawl, how))
@@ -166,6 +170,7 @@ def test_a_stepped_clock_freezes_nothing(web, step):
     assert (homes(web) != before) == (step == "+400d")
 
 
+@pytest.mark.slow
 def test_a_suspended_worker_blames_no_site_for_the_timeouts(web, sites):
     crawl = start(web, sites, "--rate", "100", "--timeout", "2", "--workers", "1")
     wait_until(lambda: len(homes(web)) >= 10)
@@ -175,11 +180,13 @@ def test_a_suspended_worker_blames_no_site_for_the_timeouts(web, sites):
     assert f"scored {SITES}" in finish(crawl)
 
 
+@pytest.mark.slow
 def test_a_low_limit_on_open_files_costs_no_site(web, sites):
     crawl = start(web, sites, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)))
     assert f"scored {SITES}" in finish(crawl)
 
 
+@pytest.mark.slow
 def test_a_full_disk(web, sites):
     web.audit(sites[:1])  # compiles the kernels, whose cache is larger than the limit
     crawl = start(
@@ -191,6 +198,7 @@ def test_a_full_disk(web, sites):
     assert_all_right(web, sites)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer", [None, SERVFAIL])
 def test_sites_in_a_passing_outage_are_tried_again_in_the_same_crawl(web, sites, answer):
     def zone(name):
@@ -203,6 +211,7 @@ def test_sites_in_a_passing_outage_are_tried_again_in_the_same_crawl(web, sites,
     assert f"scored {len(sites)}" in finish(start(web, sites, "--concurrency", "40", "--workers", "1"))
 
 
+@pytest.mark.slow
 def test_sites_in_a_lasting_outage_are_tried_again_by_the_next_command(web, sites):
     web.zone = lambda name: web.default_zone(name) if len(web.lookups) < 20 else None
     assert Counter(row["state"] for row in web.audit(sites).values()).keys() == {"scored", "unreachable"}
@@ -210,6 +219,7 @@ def test_sites_in_a_lasting_outage_are_tried_again_by_the_next_command(web, site
     assert_all_right(web, sites)
 
 
+@pytest.mark.slow
 def test_a_run_in_use_refuses_a_writer_and_serves_readers(web, sites, tmp_path):
     crawl, run = start(web, sites, "--rate", "3"), web.folder / "run"
     wait_until(lambda: saved(web))
@@ -223,6 +233,7 @@ def test_a_run_in_use_refuses_a_writer_and_serves_readers(web, sites, tmp_path):
     assert_all_right(web, sites)
 
 
+@pytest.mark.slow
 def test_a_block_page_unblocks_nothing_while_its_crawl_goes_on(web, sites):
     web.audit(sites[:6])
     for site in sites[:6]:

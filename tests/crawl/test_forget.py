@@ -73,6 +73,7 @@ def test_forgetting_waits_for_no_crawl(run):
         crawler.forget(run, "a.test")
 
 
+@pytest.mark.slow
 def test_a_name_that_never_gave_a_page_is_refreshed_only_while_it_is_asked_for(web):
     web.audit([web.add("paper.test"), "dead.test", web.add("api.test", page("No", status=404))])
     web.lookups.clear()

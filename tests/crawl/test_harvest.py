@@ -57,6 +57,7 @@ def directory(web):
     return "http://dir.test/Home/"
 
 
+@pytest.mark.slow
 def test_a_walk_keeps_to_its_branch_and_depth_and_resumes(web, directory):
     assert set(harvest(web, directory, "--depth", "1", "--delay", "0.1")) == {"a.test", "b.test"}
     assert "Private/ was not read" in web.said
@@ -75,6 +76,7 @@ def test_a_walk_goes_only_towards_the_category_that_was_asked_for(web, directory
     assert "/Home/Moved/" not in web.paths("dir.test")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "said"), [(page(), "layout"), (reply(""), "empty"), (reply(status=404), "404")], ids=range(3)
 )
@@ -131,6 +133,7 @@ def usable(rows):
     return {site for site, row in rows.items() if row["usable"]}
 
 
+@pytest.mark.slow
 def test_per_label_keeps_the_first_usable_sites_and_fetches_no_more(web, uneven):
     source, sites = uneven
     everything = harvest(web, source, run="all")
@@ -152,6 +155,7 @@ def test_limit_samples_across_labels(web, uneven):
     assert len(usable(harvest(web, uneven[0], "--limit", "10"))) == 10
 
 
+@pytest.mark.slow
 def test_a_new_label_map_or_a_corrected_list_relabels_without_fetching(web, tmp_path):
     source = dump(tmp_path / "d.rdf.u8.gz", [(web.add("a.test"), "Top/Games/Gambling"), ("b.test", "Top/Games/Cards")])
     (tmp_path / "map.tsv").write_text("Top/Games/Gambling\tgambling\n")
@@ -169,6 +173,7 @@ def test_a_branch_with_nothing_in_it_is_an_error(web, uneven):
     assert "Top/Artz" in web.said
 
 
+@pytest.mark.slow
 def test_raw_responses_make_a_warc_that_checks_and_scores_alike(web, tmp_path):
     web.add("a.test", {"/": redirect("/b"), "/b": reply(gzip.compress(CASINO.encode()), "Content-Encoding: gzip")})
     rows = harvest(web, dump(tmp_path / "d.gz", [("a.test", "Top/Games")]), "--keep-raw")

@@ -121,6 +121,7 @@ def test_a_plain_list_brings_no_other_site(web):
     assert list(audited(web, web.add("www2.mirror.test", redirect("http://main.test/")))) == ["www2.mirror.test"]
 
 
+@pytest.mark.slow
 def test_an_unchanged_text_is_stored_once(web):
     for _ in range(2):
         web.audit([web.add("a.test")], None, "--refresh", "0s")

@@ -26,6 +26,7 @@ def test_requests_to_a_host_are_a_second_apart_and_robots_is_read_once(web):
     assert web.paths("one.test").count("/robots.txt") == 1
 
 
+@pytest.mark.slow
 def test_a_host_that_many_redirect_to_keeps_its_crawl_delay_across_workers(web):
     own = {f"/?from={n}": page() for n in range(5)}
     web.add("hub.test", {"/robots.txt": robots("User-agent: *\nCrawl-delay: 0.4"), "/": page()} | own)
@@ -36,6 +37,7 @@ def test_a_host_that_many_redirect_to_keeps_its_crawl_delay_across_workers(web):
     assert all(web.paths(spoke) == ["/robots.txt", "/"] for spoke in spokes)
 
 
+@pytest.mark.slow
 def test_a_page_that_many_redirect_to_is_fetched_once(web):
     web.add("hub.test")
     spokes = [web.add(f"spoke-{n}.test", redirect("http://hub.test/")) for n in range(30)]
@@ -91,6 +93,7 @@ def test_a_dropped_connection_is_retried_after_the_delay(web):
     assert gaps(web.times("flaky.test"))[0] >= 1
 
 
+@pytest.mark.slow
 def test_retry_after_is_honoured(web):
     replies = [page(), reply("", "Retry-After: 3", status=429)]
     web.add("busy.test", lambda request, stream: replies.pop())

@@ -33,6 +33,7 @@ def sealed(folder, pages, *command):
     return json.loads((folder / "requests.json").read_text())
 
 
+@pytest.mark.slow
 def test_roughweb():
     done = subprocess.run([sys.executable, shared("testweb/roughweb"), *BAYESCRAWL], capture_output=True, text=True)
     assert done.stdout.startswith("0 wrong"), done.stdout
@@ -45,6 +46,7 @@ def test_schoolweb():
     assert done.stdout.startswith("0 wrong"), done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_the_fortran_mirror(tmp_path):
     mirror, branch = shared("data/odp-listings/2016/fortran-wget"), "Computers/Programming/Languages/Fortran"
     walk = ["harvest", f"http://mirror.test/{branch}/", "--run", tmp_path / "walked", "--delay", "0.05"]
@@ -68,6 +70,7 @@ def test_the_dumps(tmp_path):
     assert len(exported(tmp_path / "run")) == 17  # of the 20 listings, three are in two of the dumps
 
 
+@pytest.mark.slow
 def test_a_dump_of_real_pages_harvests_to_a_mostly_usable_corpus(tmp_path, odp_pages):
     with (odp_pages / "train.tsv").open(encoding="utf-8") as table:
         listed = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
@@ -81,6 +84,7 @@ def test_a_dump_of_real_pages_harvests_to_a_mostly_usable_corpus(tmp_path, odp_p
     assert sum(row["usable"] for row in exported(tmp_path / "run").values()) >= 0.8 * len(listed)
 
 
+@pytest.mark.slow
 def test_a_school_teaches_it_indonesian(tmp_path):
     """Harvest labelled sites in a language that the built-in model cannot read, then train, audit and block."""
     with shared("data/gambling-indonesian.csv").open(encoding="utf-8") as table:

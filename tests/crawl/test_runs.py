@@ -41,6 +41,7 @@ def test_nothing_resolving_still_gives_rows_and_names_the_likely_cause(web):
     assert "resolver is the likely cause" in web.said
 
 
+@pytest.mark.slow
 def test_refresh_asks_conditionally_and_keeps_the_history(web):
     def unchanging(request, stream):
         return reply(status=304) if request.headers.get("if-none-match") == '"1"' else page(CASINO, 'ETag: "1"')
@@ -61,6 +62,7 @@ def test_refresh_asks_conditionally_and_keeps_the_history(web):
     assert history(web, "same.test") == ["scored"] * 3
 
 
+@pytest.mark.slow
 def test_asking_for_more_pages_reads_the_sites_again(web):
     sites = [web.add("a.test", {"/": page(f'{GARDEN} <a href="/about">About</a>', 'ETag: "1"'), "/about": page()})]
     web.audit(sites)
@@ -69,6 +71,7 @@ def test_asking_for_more_pages_reads_the_sites_again(web):
     assert "/about" in web.paths("a.test")
 
 
+@pytest.mark.slow
 def test_nxdomain_from_behind_our_own_list_is_filtered(web):
     sites = [web.add("casino.test", page(CASINO)), "never-was.test"]
     web.audit(sites)
@@ -78,6 +81,7 @@ def test_nxdomain_from_behind_our_own_list_is_filtered(web):
     assert "Your own filter is answering" in web.said
 
 
+@pytest.mark.slow
 def test_one_page_from_one_address_for_many_sites_is_filtered_whatever_it_says(web):
     sites = [web.add(f"casino-{n}.test", page(f"{CASINO} Table {n}.")) for n in range(3)]
     web.audit(sites)
@@ -89,6 +93,7 @@ def test_one_page_from_one_address_for_many_sites_is_filtered_whatever_it_says(w
     assert [history(web, site) for site in sites] == [["scored", "filtered", "filtered"]] * 3
 
 
+@pytest.mark.slow
 def test_a_shared_page_is_filtered_on_a_first_visit_only_if_it_is_a_notice_that_speaks_of_blocking(web):
     notices = [web.add(f"held-{n}.test", page(f"Our school has restricted held-{n}.test.")) for n in range(3)]
     mirrors = [web.add(f"mirror-{n}.test", page(CASINO)) for n in range(3)]
@@ -97,6 +102,7 @@ def test_a_shared_page_is_filtered_on_a_first_visit_only_if_it_is_a_notice_that_
     assert [row["state"] for row in web.audit(notices + mirrors).values()] == ["filtered"] * 3 + ["scored"] * 6
 
 
+@pytest.mark.slow
 def test_sites_that_move_to_one_casino_are_not_taken_for_a_filter(web):
     sites = [web.add(f"bought-{n}.test", page(f"{GARDEN} Plot {n}.")) for n in range(6)]
     web.audit([*sites, web.add("casino.test", page(CASINO))])
@@ -112,6 +118,7 @@ def linking(text, *targets):
     return page(text + "".join(f' <a href="http://{host}/some/page?id=1">{anchor}</a>' for host, anchor in targets))
 
 
+@pytest.mark.slow
 def test_follow_goes_from_labelled_pages_only_within_its_depth(web):
     web.add("seed.test", linking(CASINO, ("one.test", "partner"), ("garden.test", "friend"), ("www.seed.test", "us")))
     web.add("garden.test", linking(GARDEN, ("unrelated.test", "casino")))
@@ -128,6 +135,7 @@ def test_follow_goes_from_labelled_pages_only_within_its_depth(web):
     assert "three.test" in web.audit(["seed.test"], None, "--follow", "gambling", "--follow-depth", "3")
 
 
+@pytest.mark.slow
 def test_follow_spends_its_budget_on_the_best_links_once(web):
     links = [(f"site-{n}.test", "weather forecast") for n in range(10)]
     web.add("seed.test", linking(CASINO, *links, ("best.test", "casino slots poker roulette bonus")))
@@ -149,6 +157,7 @@ def model(tmp_path):
     return tmp_path / "own.bcm"
 
 
+@pytest.mark.slow
 def test_rescoring_needs_no_crawl_and_equals_one(web, model):
     sites = [web.add("a.test", page(CASINO)), web.add("b.test"), "dead.test"]
     web.audit(sites)
@@ -161,6 +170,7 @@ def test_rescoring_needs_no_crawl_and_equals_one(web, model):
     assert rescored["a.test"]["label"] == "bad"
 
 
+@pytest.mark.slow
 def test_a_run_never_mixes_models(web, model):
     web.audit([web.add("a.test", page(CASINO))])
     rows = web.audit([web.add("b.test")], None, "--model", model)

@@ -42,6 +42,7 @@ def test_one_row_for_each_input(tmp_path):
     assert rows("1.html", "--top-k", 2, cwd=tmp_path)[0]["scores"] != found[0]["scores"]
 
 
+@pytest.mark.slow
 def test_order_and_scores_do_not_depend_on_the_workers(tmp_path):
     lines = [json.dumps({"text": (CASINO, GARDEN)[n % 2][: 50 + n], "label": ""}) for n in range(1500)]
     (tmp_path / "t.jsonl").write_text("\n".join(lines))
@@ -50,6 +51,7 @@ def test_order_and_scores_do_not_depend_on_the_workers(tmp_path):
     assert found == rows("t.jsonl", "--workers", 1, cwd=tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("packed", [False, True])
 @pytest.mark.parametrize("content", [html(CASINO), CASINO, f'url,text\n,"{CASINO}"\n', json.dumps({"text": CASINO})])
 def test_standard_input(content, packed):
@@ -59,6 +61,7 @@ def test_standard_input(content, packed):
     assert (row["source"].partition(":")[0], row["label"]) == ("standard input", "gambling")
 
 
+@pytest.mark.slow
 def test_a_bad_input_loses_no_other(tmp_path):
     (tmp_path / "a.html").write_text(html(CASINO))
     (tmp_path / "t.csv").write_text("file\ngone.html\na.html\n")

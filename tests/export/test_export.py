@@ -109,6 +109,7 @@ def test_parquet_types_do_not_depend_on_the_rows(runs, tmp_path):
             assert duckdb.read_parquet(str(tmp_path / name)).count("*").fetchall() == [(len(rows),)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["raw.warc", "raw.warc.gz"])
 def test_warc(runs, tmp_path, name):
     file = tmp_path / name

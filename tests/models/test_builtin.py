@@ -122,15 +122,15 @@ def test_no_languages_neutral_words_are_adult(scorer, language):
 
 def test_a_word_means_what_it_does_in_the_pages_language(scorer):
     assert scorer.score(FOOTBALL).label == "sports"
-    assert "hat" in scorer.score("Buy a hat, a scarf and a coat in our shop.").evidence
-    assert "hat" not in scorer.score("Unser Laden hat Schals, Mäntel und Schuhe zum Kaufen.").evidence
+    assert "gift" in scorer.score("Buy a gift, a scarf and a coat in our shop.").evidence
+    assert "gift" not in scorer.score("Unser Laden hat Gift gegen Ratten und auch Schuhe zum Kaufen.").evidence
 
 
 def test_a_mixed_page_is_judged_on_all_that_it_says(scorer):
     menu = "Home. About us. Contact. Privacy policy. All rights reserved. "
     verdict = scorer.score(menu + FOOTBALL + " 这场足球比赛的冠军")
     assert verdict.label == "sports"
-    assert {"stürmer", "足球"} & set(verdict.evidence)
+    assert {"stadion", "冠军"} <= set(verdict.evidence)
 
 
 @pytest.mark.parametrize(

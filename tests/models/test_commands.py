@@ -38,6 +38,7 @@ def test_evaluate_names_the_worst_mistake_and_warns_only_of_real_overlap(folder)
     assert "90 of the 90 test pages" in bayescrawl("evaluate", "train.csv", "--model", "model.bcm", cwd=folder).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -100,6 +101,7 @@ def test_the_figures_agree_with_scikit_learn():
     assert boastful.calibration_error == pytest.approx(1 - figures.accuracy)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [["--method", "monson"], ["--model", "builtin"]])
 def test_the_page_stands_alone_and_shows_labels_as_text(tmp_path, browser, options):
     corpus = [

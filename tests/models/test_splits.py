@@ -69,6 +69,7 @@ def test_no_site_is_in_two_folds_and_each_label_is_in_all():
     assert (len(taken), len(part)) == (6, sum(site in taken for site in sites))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("url", "copies"),
     [("http://m{copy}.s{site}.test/", False), ("http://s{site}m{copy}.test/", True), ("", True)],

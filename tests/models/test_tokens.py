@@ -65,6 +65,7 @@ def test_the_densest_text_fits_the_buffers(unit):
         assert 0 < max(found for _, found in tokeniser.read(text, zone)) <= len(tokeniser.keys)
 
 
+@pytest.mark.slow
 def test_a_read_only_installation_compiles_once_and_then_needs_no_numba(tmp_path):
     shutil.copytree(ROOT / "classifier", tmp_path / "classifier", ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "classifier/kernels/__pycache__").touch()  # not even root can write in there

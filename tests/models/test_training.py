@@ -13,6 +13,7 @@ from classifier.training import Trainer, counts
 from tests.models.corpus import COMMON, TOPICS, examples, text_on, texts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_workers_make_no_difference(method):
     corpus = examples(200, share=0.1)

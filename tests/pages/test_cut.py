@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
@@ -46,6 +47,7 @@ def letters(text):
     return "".join(character for character in "".join(text.split()) if character >= " ")
 
 
+@pytest.mark.slow
 def test_real_pages_keep_their_text(modern_pages, odp_pages):
     """A parser moves stray text out of tables, and ignores stray end tags, so the order and some spaces may differ."""
     files = sorted(modern_pages.glob("*.html"))[::3] + sorted(odp_pages.glob("dev/*/*"))[::2]

@@ -250,6 +250,7 @@ def test_sloppy_pages_parse(piece):
     assert parse(("<table>" * ("<td" in piece) + piece * 5000).encode()).body.text().count("x") >= 5000
 
 
+@pytest.mark.slow
 def test_most_real_pages_are_scored(odp_pages, modern_pages):
     for files, share in ((sorted(odp_pages.glob("train/*/*")), 0.88), (sorted(modern_pages.glob("*.html")), 0.995)):
         states = [read_page(file.read_bytes(), "text/html").state for file in files]

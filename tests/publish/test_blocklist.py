@@ -203,6 +203,7 @@ def test_a_newer_history_is_refused_by_name(run):
         run.listed()
 
 
+@pytest.mark.slow
 def test_memory_stays_flat_and_nothing_heavy_is_imported(tmp_path):
     script = """import sys, tracemalloc
 from crawler.publish import blocklist, report, review, why

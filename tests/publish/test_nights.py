@@ -39,6 +39,7 @@ def nights(web):
     return Nights(web)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer", [SERVFAIL, NXDOMAIN])
 def test_a_dns_outage_unblocks_nothing(nights, web, answer):
     nights.crawl()
@@ -48,6 +49,7 @@ def test_a_dns_outage_unblocks_nothing(nights, web, answer):
     assert "4 of 4 sites went unjudged" in nights.said
 
 
+@pytest.mark.slow
 def test_challenges_everywhere_unblock_nothing_in_an_old_run_or_a_new_one(nights, web):
     nights.crawl()
     for site in nights.sites:
@@ -59,6 +61,7 @@ def test_challenges_everywhere_unblock_nothing_in_an_old_run_or_a_new_one(nights
     assert nights.publish(status=2) == CASINOS
 
 
+@pytest.mark.slow
 def test_a_bad_blog_page_or_short_link_does_not_list_its_shared_host(nights, web):
     web.add("host.test", {"/": page(), "/bets/": page(CASINO)})
     nights.sites = [
@@ -73,6 +76,7 @@ def test_a_bad_blog_page_or_short_link_does_not_list_its_shared_host(nights, web
     assert nights.publish("squidguard") == ["bets.tumblr.com", "doorway.test", "host.test/bets/"]
 
 
+@pytest.mark.slow
 def test_overrides_and_self_labels_last_across_a_refresh(nights, web):
     nights.sites.append(web.add("gate.test", page("Enter", head='<meta name="rating" content="adult">')))
     nights.crawl()
@@ -84,6 +88,7 @@ def test_overrides_and_self_labels_last_across_a_refresh(nights, web):
     assert nights.publish() == ["casino.test", "garden.test", "gate.test"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("canary", [True, False])
 def test_three_nights_behind_the_published_list(nights, web, etc, canary):
     nights.crawl()
@@ -100,6 +105,7 @@ def test_three_nights_behind_the_published_list(nights, web, etc, canary):
     assert "own filter" in nights.said
 
 
+@pytest.mark.slow
 def test_a_dead_name_expires_and_one_that_leads_to_a_dead_name_does_not(nights, web):
     nights.crawl()
     web.names["bets.test"] = NXDOMAIN
@@ -110,6 +116,7 @@ def test_a_dead_name_expires_and_one_that_leads_to_a_dead_name_does_not(nights, 
     assert "- bets.test: its name did not exist in 3 checks" in nights.said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("site", PAGES)
 def test_health_and_support_pages_are_not_listed(nights, web, site):
     title, text = PAGES[site]

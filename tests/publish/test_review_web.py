@@ -30,6 +30,7 @@ def url(run):
     assert server.returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_allow_and_block_with_the_buttons(run, url, browser, opened, size):
     browser.set_viewport_size(size)

@@ -21,6 +21,7 @@ def test_a_real_resolver_blocks_a_casino_after_its_first_query(web, etc, server)
     assert len(list(story(etc, web, server))) == 4
 
 
+@pytest.mark.slow
 def test_it_publishes_and_reloads_only_when_the_list_changes(web, watch):
     reloads = web.folder / "reloads"
     options = ["--reload", f"cat {watch.list} >> {reloads}; echo '#end' >> {reloads}", "--reload-gap", "0"]
@@ -106,6 +107,7 @@ def test_a_list_inside_the_run_stays_readable(web, watch):
     watch.until(lambda: "is not there: waiting for it" in watch.said)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -29,8 +29,8 @@ TESTS = {
     ],
     "gambling": [
         _NAMES_IT,
-        {"base": 8.9, "length": -8.6, "named_share": 0.3, "trade": 0.5, "offer": 0.6, "hints_share": 1.1, "topic": -0.05,
-         "narrative": -1.2},
+        {"base": 8.9, "length": -8.6, "named_share": 0.3, "trade": 0.5, "offer": 0.6, "hints_share": 1.1,
+         "topic": -0.05, "narrative": -1.2},
         {"base": -0.45, "trade": 5.6, "subject": -2.6, "named": 2.2, "offer": 6.3, "against_share": -8.8,
          "mention_share": -1.65, "selling": 0.1, "topic_share": -1.65, "named_share": 4.4, "narrative": -9.9},
     ],
