@@ -120,7 +120,7 @@ def planning() -> None:
     table("Planning a harvest", ["listings", "s until the first lookup", "listings/s", "peak MB"], rows)
 
 
-def archives() -> None:
+def real_pages() -> None:
     """What needs real pages in a run, and the crawl from Python beside the command."""
     from benchmarks.webs import modern, serving
 

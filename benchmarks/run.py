@@ -21,9 +21,11 @@ SECTIONS = {
     "memory": "webs.memory",
     "hostile": "webs.hostile",
     "watch": "watch.main",
+    "year": "year.main",
     "learning": "learning.main",
     "commands": "commands.main",
-    "archives": "commands.archives",
+    "pages": "commands.real_pages",
+    "archives": "archives.main",
     "planning": "commands.planning",
 }
 

@@ -1,13 +1,10 @@
 """How large a run grows in a year of nightly audits, each with a thousand names that are never asked for again.
 
-python -m benchmarks.year PAGES_FOLDER
-
 The store, the choice of what to revisit and `forget` are the real ones. The clock is moved, and visits are made up:
 one name in twenty gives a real page, and every second such page has changed at each weekly refresh.
 """
 
 import asyncio
-import sys
 import tempfile
 import time
 import zlib
@@ -17,6 +14,7 @@ from unittest import mock
 from msgspec.structs import replace
 
 import crawler
+from benchmarks.measure import unpacked
 from classifier.model.file import read_model_file
 from classifier.model.scorer import Scorer
 from classifier.page import Page, read_page
@@ -57,8 +55,8 @@ async def _night(folder: Path, night: int, pages: list[Page], scoring: Scoring) 
     await writer.aclose()
 
 
-def main(files: Path) -> None:
-    pages = [read_page(file.read_bytes()) for file in sorted(files.rglob("*.html"))]
+def main() -> None:
+    pages = [read_page(file.read_bytes()) for file in sorted(unpacked("modern-pages").glob("*.html"))]
     scoring, start, largest = Scoring(Scorer()), time.time(), 0
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -71,7 +69,3 @@ def main(files: Path) -> None:
                     crawler.forget(folder, older="90d")
         others = sum(file.stat().st_size for file in folder.iterdir() if file.name != DATABASE)
     print(f"At its largest the database took {largest / 1e6:.0f} MB, and the run's other files {others / 1e6:.0f} MB.")
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
