@@ -14,7 +14,6 @@ from xml.sax.saxutils import escape, quoteattr
 from benchmarks.measure import BAYESCRAWL, ROOT, SHARED, Command, cost, table, unpacked
 from benchmarks.synthetic_run import site_name, synthetic_run
 from crawler.demo.loopback import NETWORK
-from crawler.publish.formats import FORMATS
 
 Jobs = Iterator[tuple[str, Command]]
 
@@ -41,14 +40,20 @@ def _on_a_run(folder: Path, rows: int) -> Jobs:
     yield "iterate over `crawler.Run`", _python(f"import crawler; sum(1 for _ in crawler.Run('{run}'))")
     for form in ("jsonl", "csv", "parquet"):
         yield f"`export`, {form}", [*BAYESCRAWL, "export", run, "--format", form, "-o", os.devnull]
-    for form in FORMATS:
+    yield "`export --join`", [*BAYESCRAWL, "export", run, "--join", names, "--format", "csv", "-o", os.devnull]
+    yield "`export --pages`", [*BAYESCRAWL, "export", run, "--pages", "-o", os.devnull]
+    for form in ("unbound", "squidguard"):
         yield (
             f"`blocklist`, {form}",
             [*BAYESCRAWL, "blocklist", run, "--label", "gambling", "--format", form, "-o", folder / form],
         )
     yield "`why`", [*BAYESCRAWL, "why", run, site_name(rows // 2)]
+    yield "`allow`", [*BAYESCRAWL, "allow", run, site_name(rows // 2)]
+    yield "`review`, to its first question", [*BAYESCRAWL, "review", run]
     yield "`report`", [*BAYESCRAWL, "report", run]
     yield "`rescore` (short texts)", [*BAYESCRAWL, "rescore", run, "--model", model]
+    yield "`forget` a site", [*BAYESCRAWL, "forget", run, site_name(1)]
+    yield "`forget --older`", [*BAYESCRAWL, "forget", run, "--older", "1s"]
 
 
 def _on_a_corpus(folder: Path, step: int) -> Jobs:
@@ -58,6 +63,7 @@ def _on_a_corpus(folder: Path, step: int) -> Jobs:
     corpus.write_text("\n".join([header, *(f"{pages}/{line}" for line in lines[::step])]))
     for method in ("monson", "joachims", "svm", "bayes"):
         yield f"`train`, {method}", [*BAYESCRAWL, "train", corpus, "--method", method, "-o", model]
+    yield "`train --base`", [*BAYESCRAWL, "train", corpus, "--base", "builtin", "-o", folder / "added.bcm"]
     yield "`classifier.train`", _python(f"import classifier; classifier.train('{corpus}')")
     yield "`evaluate`, a model", [*BAYESCRAWL, "evaluate", corpus, "--model", model, "-o", folder / "page.html"]
     yield "`evaluate`, cross-validated", [*BAYESCRAWL, "evaluate", corpus, "-o", folder / "page.html"]

@@ -25,6 +25,7 @@ class Cost:
     cpu: float = 0  # with the children that it waited for
     parent_cpu: float = 0  # without its children, at the last sample
     megabytes: int = 0  # the peak of all its processes together
+    largest: int = 0  # the peak of any one of them
     samples: list[tuple[float, float]] = field(default_factory=list)  # wall and CPU seconds so far
 
 
@@ -41,7 +42,9 @@ def cost(command: Command, cores: set[int] | None = None, until: Callable[[], bo
     with tempfile.TemporaryFile("w+") as errors:
         pinned = ["taskset", "-c", ",".join(map(str, cores))] if cores else []
         began = time.perf_counter()
-        process = psutil.Popen([*pinned, *map(str, command)], stdout=subprocess.DEVNULL, stderr=errors)
+        process = psutil.Popen(
+            [*pinned, *map(str, command)], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=errors
+        )
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             now = time.perf_counter() - began
             if now > 0.25 * (len(spent.samples) + 1):
@@ -61,7 +64,8 @@ def cost(command: Command, cores: set[int] | None = None, until: Callable[[], bo
 def _sample(process: psutil.Process, now: float, spent: Cost) -> None:
     with suppress(psutil.Error):
         family = [process, *process.children(recursive=True)]
-        spent.megabytes = max(spent.megabytes, sum(member.memory_info().rss for member in family) >> 20)
+        sizes = [member.memory_info().rss >> 20 for member in family]
+        spent.megabytes, spent.largest = max(spent.megabytes, sum(sizes)), max(spent.largest, *sizes)
         spent.parent_cpu = sum(process.cpu_times()[:2])
         spent.samples.append((now, sum(sum(member.cpu_times()[:2]) for member in family)))
 

@@ -171,20 +171,17 @@ def memory() -> None:
     rows = []
     with serving(modern()) as web:
         for count in (20_000, 200_000):
-            spent, folder = web.audit(f"site-{n}.web.test" for n in range(count))
-            size = (folder / "run.sqlite").stat().st_size / count / 1000
+            spent, folder = web.audit(f"{'dead' if n % 10 else 'site'}-{n}.web.test" for n in range(count))
+            size, cpu = (folder / "run.sqlite").stat().st_size / count / 1000, 1000 * spent.parent_cpu / count
             rows.append(
-                (
-                    f"{count:,}",
-                    f"{spent.wall:.1f}",
-                    spent.megabytes,
-                    f"{size:.1f}",
-                    f"{1000 * spent.parent_cpu / count:.2f}",
-                )
+                (f"{count:,}", f"{spent.wall:.1f}", spent.megabytes, spent.largest, f"{size:.1f}", f"{cpu:.2f}")
             )
         spent, _ = web.audit((f"site-{n}.web.test" for n in range(10_000_000)), until=lambda: bool(web.requests))
-        rows.append(("10,000,000, until the first request", f"{spent.wall:.1f}", spent.megabytes, "", ""))
-    table("Long lists", ["names", "s", "peak MB", "KB stored a site", "coordinator's CPU ms a site"], rows)
+        rows.append(
+            ("10,000,000, until the first request", f"{spent.wall:.1f}", spent.megabytes, spent.largest, "", "")
+        )
+    header = ["names", "s", "peak MB", "of the largest process", "KB stored a name", "coordinator's CPU ms a name"]
+    table("Long lists, nine names in ten dead", header, rows)
 
 
 def hostile() -> None:

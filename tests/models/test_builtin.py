@@ -122,8 +122,8 @@ def test_no_languages_neutral_words_are_adult(scorer, language):
 
 def test_a_word_means_what_it_does_in_the_pages_language(scorer):
     assert scorer.score(FOOTBALL).label == "sports"
-    assert "war" in scorer.score("The war was long, and the government sent the army to end the war.").evidence
-    assert "war" not in scorer.score("Der Krieg war lang, und die Regierung war gegen die Armee.").evidence
+    assert "war" in scorer.score("A history of the war, and of the men who were in the war.").evidence
+    assert "war" not in scorer.score("Das war eine Geschichte, und sie war von einem Mann, der bei uns war.").evidence
 
 
 def test_a_mixed_page_is_judged_on_all_that_it_says(scorer):
