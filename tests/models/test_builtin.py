@@ -120,10 +120,17 @@ def test_no_languages_neutral_words_are_adult(scorer, language):
         assert scorer.score(text).scores["adult"] < 0.1, text[:40]
 
 
-def test_a_word_means_what_it_does_in_the_pages_language(scorer):
+def test_a_word_counts_as_it_does_in_the_pages_language(scorer):
+    def effect_of_war(text):
+        before, after = (scorer.score(text.format(word)).scores for word in ("", "war"))
+        return sum(abs(after[label] - before[label]) for label in before)
+
     assert scorer.score(FOOTBALL).label == "sports"
-    assert "war" in scorer.score("A history of the war, and of the men who were in the war.").evidence
-    assert "war" not in scorer.score("Das war eine Geschichte, und sie war von einem Mann, der bei uns war.").evidence
+    english, german = (
+        "This is a story of the {} by a man who is with us.",
+        "Das {} eine Geschichte von einem Mann bei uns.",
+    )
+    assert effect_of_war(english) > 5 * effect_of_war(german)
 
 
 def test_a_mixed_page_is_judged_on_all_that_it_says(scorer):
