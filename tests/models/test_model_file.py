@@ -37,6 +37,17 @@ def test_a_model_of_format_1_still_scores_as_it_did():
     )
 
 
+def test_a_model_of_format_2_still_scores_as_it_did():
+    page = Document(
+        "Prune the ROSE hedge in week 12, café 日本語", "garden soil", "compost", "lawn", "https://garden.test/"
+    )
+    (path,) = (ROOT / "tests/fixtures/format-2/audit").glob("*.bcm")
+    assert Scorer(Model.load(path)).score(page).scores == pytest.approx(
+        {"cooking": 0.0120836266, "football": 0.0245063239, "gambling": 0.00897863351, "gardening": 0.954431416},
+        rel=1e-6,
+    )
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
