@@ -98,11 +98,12 @@ def _is_text(content: Document | Markup) -> bool:
 
 def _markup(path: Path) -> Markup:
     try:
-        if not stat.S_ISREG(path.stat().st_mode):
+        if not stat.S_ISREG((status := path.stat()).st_mode):
             raise OSError("it is not a file")
         packed = path.suffix.lower() == ".gz"
         with gzip.open(path) if packed else path.open("rb") as stream:
-            body = stream.read(MAX_RESPONSE_BYTES)
+            # Whatever is asked for is allocated first.
+            body = stream.read(MAX_RESPONSE_BYTES if packed else min(status.st_size, MAX_RESPONSE_BYTES))
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise UserError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
     return Markup(body, _TYPES.get((Path(path.stem) if packed else path).suffix.lower(), ""))

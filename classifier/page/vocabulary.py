@@ -53,6 +53,12 @@ def _entries() -> dict[str, Meanings]:
 
 
 @cache
+def _beginnings() -> frozenset[str]:
+    """Of all entries, and the first words of the pairs. Most of a page's words are none of these."""
+    return frozenset(part for entry in _entries() for part in (entry.rstrip(".")[:_SHORTEST], entry.partition("_")[0]))
+
+
+@cache
 def _unspaced_entries() -> re.Pattern[str]:
     entries = sorted(filter(_IS_RUN_TOGETHER.match, _entries()), key=len, reverse=True)
     return re.compile(f"{'|'.join(entries)}|.")
@@ -67,6 +73,8 @@ class _Word(NamedTuple):
 def _meanings(word: str) -> Meanings:
     if word.isdecimal():
         return {_ALWAYS_KNOWN: STATUS} if STATUS_CODE.fullmatch(word) else {}
+    if word[:_SHORTEST] not in _beginnings():
+        return {}
     shortest = max(_SHORTEST, min(_ANY_ENDING, len(word) - _SHORT_ENDING))
     stems = [word, f"{word}.", *[word[:end] for end in range(shortest, min(len(word), _LONGEST))]]
     found: Meanings = {}
@@ -76,9 +84,11 @@ def _meanings(word: str) -> Meanings:
     return found
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def _words(piece: str) -> list[_Word]:
     """The words in what stands between two spaces."""
+    if piece.isascii() and piece.isalpha():
+        return [_Word(piece, len(piece) >= _SHORTEST, _meanings(piece))]
     words = []
     for word in _WORD.findall(piece.translate(_DROPPED)) if not (piece.isascii() and _ADDRESS.search(piece)) else ():
         if _IS_RUN_TOGETHER.match(word):
@@ -101,11 +111,11 @@ def sentences_of(texts: list[str]) -> list[Sentence]:
 
 
 def _sentence(text: str, words: list[_Word], language: str) -> Sentence:
-    entries, cues, previous = _entries(), {}, ""
+    entries, beginnings, cues, previous = _entries(), _beginnings(), {}, ""
     known = unknown = 0.0
     for word, weight, meanings in words:
-        found = meanings.get(language, 0) | meanings.get(_ALWAYS_KNOWN, 0)
-        if pair := entries.get(f"{previous}_{word}"):
+        found = meanings.get(language, 0) | meanings.get(_ALWAYS_KNOWN, 0) if meanings else 0
+        if previous in beginnings and (pair := entries.get(f"{previous}_{word}")):
             cues[f"{previous}_{word}"] = joined = pair.get(language, 0) | pair.get(_ALWAYS_KNOWN, 0)
             found |= joined and PLAIN
         if found > PLAIN:

@@ -13,6 +13,7 @@ from classifier.corpus.splits import host_of
 from classifier.document import Example
 from classifier.domains import registered_domain
 from classifier.errors import UserError
+from classifier.kernels.entries import ROWS
 from classifier.model.extension import SUREST, Profile, likeness
 from classifier.model.multilingual import DictionaryScorer, log_odds
 from classifier.model.tokens import Array
@@ -141,7 +142,9 @@ def _reviews(model: Model, pages: Sequence[_Page]) -> tuple[dict[str, Array], in
             sign = 1 if name in page.labels else -1 if is_other or DENIAL + name in page.labels else 0
             if sign:
                 cases.setdefault(label, []).append((number, sign, np.clip(log_odds(scores[label]), -SUREST, SUREST)))
-    rows, values = _strongest_rows(pages)
+    if not cases:
+        return {}, 0
+    (rows, values), index = _strongest_rows(pages), _RowIndex([page.profile for page in pages])
     kept: list[tuple[int, int, float]] = []
     for label, own in cases.items():
         numbers, signs, margins = map(np.array, zip(*own, strict=True))
@@ -149,9 +152,7 @@ def _reviews(model: Model, pages: Sequence[_Page]) -> tuple[dict[str, Array], in
         for _ in range(_ROUNDS):
             for n in np.flatnonzero(signs * margins < _MARGIN / 2).tolist():
                 if n not in near:
-                    vector = np.bincount(rows[numbers[n]], values[numbers[n]], len(model.arrays["weights"]))
-                    profiles = (pages[number].profile for number in numbers)
-                    near[n] = likeness(np.array([vector[profile.rows] @ profile.values for profile in profiles]))
+                    near[n] = likeness(index.products(rows[numbers[n]], values[numbers[n]])[numbers])
                 step = np.clip((signs[n] * _MARGIN - margins[n]) / max(near[n][n], 0.25), -2 * SUREST, 2 * SUREST)
                 step = np.clip(weights[n] + step, -4 * SUREST, 4 * SUREST) - weights[n]
                 weights[n] += step
@@ -162,6 +163,23 @@ def _reviews(model: Model, pages: Sequence[_Page]) -> tuple[dict[str, Array], in
     numbers, labels, weights = map(np.array, zip(*kept, strict=True))
     tables = {"review_rows": rows[numbers], "review_values": values[numbers]}
     return tables | {"review_labels": labels.astype(np.uint16), "review_weights": weights}, len(set(numbers.tolist()))
+
+
+class _RowIndex:
+    """The pages that have each row, so that comparing a page with them all touches only what they share."""
+
+    def __init__(self, profiles: Sequence[Profile]) -> None:
+        rows = np.concatenate([profile.rows for profile in profiles])
+        order, self._count = np.argsort(rows, kind="stable"), len(profiles)
+        self._starts = np.searchsorted(rows[order], np.arange(ROWS + 1))
+        self._pages = np.repeat(np.arange(len(profiles)), [len(profile.rows) for profile in profiles])[order]
+        self._values = np.concatenate([profile.values for profile in profiles])[order]
+
+    def products(self, rows: Array, values: Array) -> Array:
+        """Of a sparse vector with each page."""
+        starts, sizes = self._starts[rows], self._starts[rows + 1] - self._starts[rows]
+        places = np.arange(sizes.sum()) + np.repeat(starts - sizes.cumsum() + sizes, sizes)
+        return np.bincount(self._pages[places], self._values[places] * np.repeat(values, sizes), self._count)
 
 
 def _strongest_rows(pages: Sequence[_Page]) -> tuple[Array, Array]:
