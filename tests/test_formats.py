@@ -72,6 +72,7 @@ def test_nights_with_overrides_and_publications_give_the_same_rows_and_list(stor
     assert "0 added, 0 removed" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_run_moves_to_the_present_built_in_model_at_its_next_crawl(old, web):
     rows = web.audit([web.add("new.test", page(CASINO))], old / "nights")
     assert "an earlier built-in model" in web.said

@@ -75,6 +75,7 @@ def test_the_other_commands_work(run):
     bayescrawl("report", run)
 
 
+@pytest.mark.slow
 def test_order_files_and_commands_change_nothing(run, tmp_path):
     shuffled = random.Random(1).sample(RECORDS, len(RECORDS))
     for n in range(3):

@@ -32,6 +32,7 @@ def page_urls(run):
     return [json.loads(line)["url"] for line in bayescrawl("export", run, "--pages").stdout.splitlines()]
 
 
+@pytest.mark.slow
 def test_real_archives_become_a_blocklist_with_no_network(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(NO_NETWORK)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")])))
@@ -46,6 +47,7 @@ def test_real_archives_become_a_blocklist_with_no_network(tmp_path, monkeypatch)
     assert listed(run) == {"heron.test"}
 
 
+@pytest.mark.slow
 def test_folders_globs_and_repeats(tmp_path):
     records = many_sites(10)
     for n, packing in enumerate(PACKINGS):
@@ -59,6 +61,7 @@ def test_folders_globs_and_repeats(tmp_path):
     assert set(audited(tmp_path / "crawl/0/part-0", tmp_path / "output/crawl")) == {"site-0.test", "site-1.test"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("packing", ["plain", "gzip"])
 def test_standard_input(tmp_path, packing):
     with saved(tmp_path / "a", many_sites(3), packing).open("rb") as stream:
@@ -88,6 +91,7 @@ def test_a_warc_inside_a_record_is_not_read_as_the_files_own(tmp_path):
     assert list(audited(archive, workers=2)) == [f"site-{n}.test" for n in range(400)]
 
 
+@pytest.mark.slow
 def test_a_damaged_file_keeps_what_was_readable(tmp_path):
     members = [gzip.compress(each) for each in many_sites(6)]
     members[2], members[5] = members[2][:100] + bytes(50) + members[2][150:], members[5][:200]

@@ -42,6 +42,7 @@ def test_an_early_break_from_an_endless_source_leaves_a_run_that_goes_on(web, si
     assert sorted(again) == sites
 
 
+@pytest.mark.slow
 async def test_inside_a_running_loop(web, sites, tmp_path):
     async def source():
         for site in sites:
@@ -68,6 +69,7 @@ def test_a_script_needs_no_main_guard(web, sites, tmp_path):
     assert run_script(tmp_path, script) == "started\n5\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", ["[input(), input()]", "map(bytes.decode, sys.stdin.buffer)"], ids=["ended", "waits"])
 def test_a_script_may_exit_while_a_site_hangs(web, sites, tmp_path, names):
     source, sink = os.pipe()
@@ -96,6 +98,7 @@ def test_a_row_comes_while_the_source_waits_for_it(web, sites):
     assert rows == [*sites, "silent.test"]
 
 
+@pytest.mark.slow
 async def test_a_source_that_waits_does_not_stop_the_callers_loop(web, sites):
     has_row, rows = threading.Semaphore(0), []
     async for row in crawler.audit(waiting_source(sites, has_row), **web.settings):

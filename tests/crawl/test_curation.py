@@ -64,6 +64,7 @@ def test_corrections_in_the_same_command_come_before_any_fetch(web, source):
     assert web.paths("b.test") == []
 
 
+@pytest.mark.slow
 def test_a_second_source_adds_its_labels(web, source):
     second = table(web, "mine.csv", "a.test,own", "new.test,own", "newer.test,own")
     rows = harvest(web, source, second)

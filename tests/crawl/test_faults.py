@@ -254,6 +254,7 @@ def test_a_damaged_copy_of_the_model_is_a_clear_error(web, tmp_path):
     assert "damaged" in bayescrawl("audit", web.add("new.test"), "--run", run, *web.options, status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_run_of_a_newer_format_is_refused_by_name(web):
     web.audit(["dead.test"])
     with sqlite3.connect(web.folder / "run" / "run.sqlite") as db:

@@ -71,6 +71,7 @@ def test_a_walk_keeps_to_its_branch_and_depth_and_resumes(web, directory):
     assert pages == dict.fromkeys(["/Home/", "/Home/Gardening/", "/Home/Moved/", "/Home/Gardening/Roses/"], 1)
 
 
+@pytest.mark.slow
 def test_a_walk_goes_only_towards_the_category_that_was_asked_for(web, directory):
     assert set(harvest(web, directory, "--category", "Top/Home/Gardening/Roses", "--delay", "0.1")) == {"c.test"}
     assert "/Home/Moved/" not in web.paths("dir.test")
@@ -87,6 +88,7 @@ def test_a_directory_that_cannot_be_read_is_an_error_each_time(web, answer, said
         assert said in web.said
 
 
+@pytest.mark.slow
 def test_only_clean_pages_are_in_the_corpus(web, tmp_path):
     web.add("good.test", page(GARDEN))
     web.add("twin.test", page(GARDEN))
@@ -151,6 +153,7 @@ def test_per_label_keeps_the_first_usable_sites_and_fetches_no_more(web, uneven)
     assert usable(harvest(web, source, "--per-label", "6", run="by-1")) == usable(one)
 
 
+@pytest.mark.slow
 def test_limit_samples_across_labels(web, uneven):
     assert len(usable(harvest(web, uneven[0], "--limit", "10"))) == 10
 

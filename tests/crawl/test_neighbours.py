@@ -61,6 +61,7 @@ def test_a_queue_is_served_at_once_where_copies_do_and_few_are_wasted_where_not(
     assert rounds(lambda n: n == 0) == (5000, FIRST_COPIES)
 
 
+@pytest.mark.slow
 def test_a_retry_after_outlasts_the_command(web, tmp_path):
     web.add("busy.test", reply("", "Retry-After: 3600", status=429))
     list(crawler.audit(["busy.test"], tmp_path / "run", **web.settings))

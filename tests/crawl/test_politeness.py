@@ -86,6 +86,7 @@ def test_the_rate_holds_for_all_workers_together(web):
     assert all(sent <= 2 + 10 * (at - lookups[0]) for sent, at in enumerate(times, 1))  # each worker's first is free
 
 
+@pytest.mark.slow
 def test_a_dropped_connection_is_retried_after_the_delay(web):
     replies = [page(), b""]
     url = web.direct("flaky.test", lambda request, stream: replies.pop())
@@ -131,6 +132,7 @@ def test_a_resolver_with_a_token_bucket_costs_no_site(web):
     assert refused
 
 
+@pytest.mark.slow
 def test_a_name_that_alone_is_refused_is_unreachable(web):
     web.names["odd.test"] = REFUSED
     assert sorted(states(web, ["odd.test", web.add("fine.test")])) == ["scored", "unreachable"]

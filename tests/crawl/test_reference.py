@@ -64,6 +64,7 @@ def test_the_fortran_mirror(tmp_path):
     assert set(requests.values()) == {1}
 
 
+@pytest.mark.slow
 def test_the_dumps(tmp_path):
     dumps = sorted(shared("data/odp-dumps").iterdir())
     sealed(tmp_path, {}, "harvest", *dumps, "--run", tmp_path / "run")

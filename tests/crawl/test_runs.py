@@ -181,6 +181,7 @@ def test_a_run_never_mixes_models(web, model):
     assert len({row["model"] for row in rows.values()}) == 1
 
 
+@pytest.mark.slow
 def test_an_export_cannot_replace_the_runs_copy_of_its_model(web):
     web.audit(["dead.test"])
     (kept,) = (web.folder / "run").glob("*.bcm")

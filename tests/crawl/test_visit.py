@@ -102,6 +102,7 @@ def test_each_odd_site_gets_its_state(web):
     assert not [name for name in web.lookups if name.endswith((".lan", "sedo.com"))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("through_proxy", [True, False])
 def test_certificates_are_checked_and_a_bad_one_is_read_anyway(web, through_proxy):
     add = web.add if through_proxy else web.direct
@@ -114,6 +115,7 @@ def test_certificates_are_checked_and_a_bad_one_is_read_anyway(web, through_prox
     ]
 
 
+@pytest.mark.slow
 def test_https_then_http_then_www(web):
     def default_page_on_https(request, stream):
         return page(CASINO) if request.scheme == "http" else reply("<h1>It works!</h1>")

@@ -47,6 +47,7 @@ async def test_whatever_a_visit_raises_is_a_row_and_a_line_in_the_log(results, k
     assert all(line.isprintable() and len(line) < 600 for line in [*log, rows[0].reason])
 
 
+@pytest.mark.slow
 async def test_a_visit_that_never_ends_is_given_up_even_if_it_resists(results, monkeypatch):
     async def visit(*_):
         try:

@@ -16,6 +16,7 @@ def rows(*args, **options):
     return [json.loads(line) for line in bayescrawl("classify", *args, **options).stdout.splitlines()]
 
 
+@pytest.mark.slow
 def test_one_row_for_each_input(tmp_path):
     files = {
         "1.html": html(CASINO),

@@ -171,6 +171,7 @@ JOINED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["out.csv", "out.jsonl", "out.parquet"])
 def test_a_joined_table_keeps_every_row_and_column(runs, tmp_path, name):
     cells = "".join(f"00{n},{typed},other{n}.test,mine\n" for n, (typed, _) in enumerate(JOINED))

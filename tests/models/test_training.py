@@ -74,6 +74,7 @@ def test_the_zone_of_a_word_and_the_url_are_features():
     assert train(corpus).about["held_out"]["accuracy"] > 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["bayes", "monson"])
 def test_a_false_positive_rate_is_met_on_new_pages(method):
     hard = {"words": 15, "share": 0.08}
@@ -163,6 +164,7 @@ def test_wrong_input(corpus, options, message):
         train(corpus, **options)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_pages_counts(monkeypatch):
     monkeypatch.setattr(counts, "BLOCK_FEATURES", 20_000)
     monkeypatch.setattr("classifier.training.heldout.MOST_SCORES", 400)

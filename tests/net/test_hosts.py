@@ -22,6 +22,7 @@ def cookie_wall(request, stream):
     return page() if "cookie" in request.headers else redirect("/", f"Set-Cookie: id={time.time_ns()}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer", [page(), cookie_wall, silence, reply("", "Retry-After: 0", status=429)])
 async def test_visits_that_are_sent_to_one_host_share_what_the_first_got(web, go, connect, answer):
     url, network, memory = web.direct("hub.test", answer), connect(timeout=1, delay=0.2), HostMemory.unpack(None)
@@ -48,6 +49,7 @@ async def test_a_shared_page_expires_and_never_stands_in_for_the_hosts_own_visit
     assert web.paths("hub.test") == ["/robots.txt", "/", "/", "/"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer", [silence, reply("", "Retry-After: 0", status=429)])
 async def test_a_host_that_fails_for_every_url_is_left_alone_for_a_while(web, go, connect, answer):
     url = web.direct("hub.test", {f"/{n}": answer for n in range(20)} | {"/well": page()})

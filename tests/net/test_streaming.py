@@ -85,12 +85,14 @@ async def spent(connect, monkeypatch):
     return network
 
 
+@pytest.mark.slow
 async def test_waiting_for_memory_is_not_the_sites_time(web, go, spent):
     asyncio.get_running_loop().call_later(2, spent.memory.release, None, 1 << 40)
     landing = await go(web.direct("site.test", reply(TEXT * 10), "trusted"), spent)
     assert (landing.reply.cut, landing.reply.size) == (None, len(TEXT) * 10)
 
 
+@pytest.mark.slow
 async def test_short_pages_and_drips_do_not_wait_for_memory(web, go, spent):
     async def stalls(request, stream):
         stream.write(HEAD + TEXT)

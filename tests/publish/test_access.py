@@ -77,6 +77,7 @@ def test_a_report_replaces_no_part_of_the_run_and_no_list(run, tmp_path, name):
         write_report(run, tmp_path / name)
 
 
+@pytest.mark.slow
 def test_a_read_only_run_can_be_explained_reviewed_reported_and_published(run, tmp_path):
     def as_reader(*arguments, status=0):
         drop = [program("setpriv"), "--bounding-set", "-dac_override"] * (os.geteuid() == 0)

@@ -26,6 +26,7 @@ def casinos(run):
     return run.crawl(dict.fromkeys(["casino.test", "deep.poker.casino.test", LONGEST, *ODD], "gambling"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", RESOLVERS)
 def test_resolvers_block_a_listed_name_and_not_its_neighbour(casinos, web, etc, format):
     casinos.write("allow.txt", "help.care.casino.test\n")
@@ -53,6 +54,7 @@ def test_no_other_format_has_the_canary(casinos, format):
     assert CANARY not in "".join(casinos.listed(format=format))
 
 
+@pytest.mark.slow
 def test_squid_blocks_a_listed_name_and_not_its_neighbour(casinos, web, etc):
     publish(casinos, "gambling", "squid", etc / "list")
     expected = {"casino.test": 403, "poker.casino.test": 403, "xn--bcher-kva.test": 403, web.add("notcasino.test"): 200}

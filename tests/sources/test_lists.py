@@ -199,6 +199,7 @@ def test_a_saved_error_page_is_not_a_list(tmp_path):
         sites(saved(tmp_path, "<!DOCTYPE html>\n<title>404</title>"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "count", "invalid"),
     [

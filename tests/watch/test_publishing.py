@@ -47,6 +47,7 @@ def quick(monkeypatch):
     monkeypatch.setattr(republishing, "RETRY_SECONDS", 0.01)
 
 
+@pytest.mark.slow
 def test_every_file_that_has_a_say_is_watched(run, tmp_path):
     run.crawl(casinos(2))
     category = tmp_path / "ut1/gambling/domains"
