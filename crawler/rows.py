@@ -58,7 +58,7 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
         return len(self.__struct_fields__)
 
     def get(self, name: str, default: Any = None) -> Any:
-        return self.to_dict().get(name, default)
+        return self[name] if name in self else default  # noqa: SIM401 - this is `get`
 
     def keys(self) -> KeysView[str]:
         return dict.fromkeys(self).keys()

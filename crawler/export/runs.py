@@ -13,7 +13,7 @@ from classifier.errors import UserError
 from classifier.files.output import refuse_overwrite, replacing
 from crawler.export.formats import destination, is_stdout, write_rows
 from crawler.export.pages import page_rows
-from crawler.rows import CreditedRow, Row, TextRow
+from crawler.rows import Row
 from crawler.standing.run import Run
 from crawler.store.layout import files_of
 from crawler.store.records import Visit
@@ -77,13 +77,10 @@ def _write_rows(run: Run, stream: BinaryIO, form: str, selection: Selection, man
     if selection.pages:
         page_kind, pages = page_rows(run, selection.threshold, selection.text)
         return write_rows(pages, stream, form, page_kind, run.card.labels, manifest)
-    kind = CreditedRow if run.is_harvest else TextRow if selection.text else Row
+    kind = run.exported_kind(selection.text)
     if selection.join:
         return _write_joined(run, stream, form, kind, selection, manifest)
-    taken = (each for each in run.store.latest_in_full() if selection.takes(each[0], run))
-    rows = (
-        run.rows(selection.threshold) if kind is Row else (run.full_row(*each, selection.threshold) for each in taken)
-    )
+    rows = run.exported_rows(selection.threshold, selection.text, lambda visit: selection.takes(visit, run))
     return write_rows(rows, stream, form, kind, run.card.labels, manifest)
 
 
@@ -92,11 +89,8 @@ def _write_joined(run: Run, stream: BinaryIO, form: str, kind: type[Row], select
     from crawler.export.matching import matched
 
     def rows_of(targets: Iterable[int]) -> dict[int, Row]:
-        threshold = selection.threshold
-        return {
-            visit.target: run.row(visit, threshold) if kind is Row else run.full_row(visit, given, stored, threshold)
-            for visit, given, stored in run.store.latest_in_full(targets)
-        }
+        found = run.store.latest_in_full(targets)
+        return {each[0].target: run.exported_row(*each, selection.threshold, selection.text) for each in found}
 
     def counted(pairs: Iterable[Pair]) -> Iterator[Pair]:
         unmatched = 0

@@ -73,7 +73,7 @@ def harvest(
     )
     if settings.main_text:
         require("resiliparse", "main-text")
-    label_map = LabelMap(kept["labels"]) if kept and labels is None else LabelMap.load(labels and os.fspath(labels))
+    label_map = LabelMap(kept["labels"]) if kept and labels is None else LabelMap.load(labels)
     if per_label is None and limit is None:
         per_label, limit = kept.get("per_label"), kept.get("limit")
     files = [file for file in files if file not in {table.path for table in late}]

@@ -56,7 +56,7 @@ def read_source(path: Source, *, depth: int | None = None, column: str | None = 
 
 def describe(path: Source) -> dict[str, str | None]:
     """A source's name and SHA-256, for a manifest. A folder's sum covers its files' names and sums; a pipe has none."""
-    if not can_reread(path):
+    if not _can_reread(path):
         return {"name": source_name(path), "sha256": None}
     path = Path(path)
     if path.is_dir():
@@ -67,14 +67,14 @@ def describe(path: Source) -> dict[str, str | None]:
 
 def source_name(path: Source) -> str:
     """By which a run knows a source again."""
-    if not can_reread(path):
+    if not _can_reread(path):
         return name_of(path)
     return Path(path).resolve().name if Path(path).is_dir() else Path(path).name
 
 
 def is_table(source: Source) -> bool:
     """Whether a file is one table or workbook. A pipe cannot be looked into, and is taken for none."""
-    if not can_reread(source) or Path(source).is_dir():
+    if not _can_reread(source) or Path(source).is_dir():
         return False
     for part in islice(_parts(source), 1):
         path = part.path or str(Path(part.name).absolute())
@@ -87,7 +87,7 @@ def attribution(source: Source) -> str | None:
     """The credit that a corpus made from a URL or a path must carry. A user's own list needs none."""
     if re.match(r"https?://", str(source), re.I):
         return CURLIE if re.search(r"curlie|/en/", str(source), re.I) else DMOZ
-    if not can_reread(source):
+    if not _can_reread(source):
         return None
     for part in _parts(source):
         if curlie.is_part(part.name):
@@ -116,7 +116,7 @@ def _checksum(path: Path) -> str:
     return digest.hexdigest()
 
 
-def can_reread(source: Source) -> bool:
+def _can_reread(source: Source) -> bool:
     return str(source) != "-" and not (Path(source).is_fifo() or Path(source).is_char_device())
 
 
@@ -183,7 +183,7 @@ class _Reading:
                 yield labelled.read_table(part, self.column)
 
     def again(self) -> Callable[[], Iterator[Part]]:
-        if not can_reread(self.source):
+        if not _can_reread(self.source):
             raise UserError(f"{name_of(self.source)} cannot be read twice, as this source must be: name its file.")
         return partial(_parts, self.source)
 
@@ -192,7 +192,7 @@ class _Reading:
         return not self.is_folder and not part.path
 
     def deepest_level(self) -> int | None:
-        if self.depth is None or not can_reread(self.source):
+        if self.depth is None or not _can_reread(self.source):
             return None
         started = map(_start, _parts(self.source))
         pages = (part for start, part in started if start.lstrip().startswith("<") and not _RDF.match(start))

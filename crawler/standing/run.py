@@ -1,6 +1,6 @@
 """A run as its user sees it: rows, which are views of the stored visits."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -90,20 +90,31 @@ class Run:
         """Every visited site of a harvest, usable or not, with its text."""
         return (CorpusRow(**self._corpus_fields(*found, threshold)) for found in self.store.latest_in_full())
 
-    def full_row(self, visit: Visit, given: Given, stored: Stored, threshold: float | None = None) -> Row:
-        """With its text and, in a harvest, all else that an export has."""
-        if not self.is_harvest:
-            return TextRow(**self._fields(visit, given, threshold), text=self._text(visit, stored))
-        fields = self._corpus_fields(visit, given, stored, threshold)
-        return CreditedRow(**fields, original_labels=fields["given_labels"], attribution=self._attribution)
+    def exported_kind(self, text: bool) -> type[Row]:
+        return CreditedRow if self.is_harvest else TextRow if text else Row
+
+    def exported_row(self, visit: Visit, given: Given, stored: Stored, threshold: float | None, text: bool) -> Row:
+        """Of that kind."""
+        if self.is_harvest:
+            fields = self._corpus_fields(visit, given, stored, threshold)
+            return CreditedRow(**fields, original_labels=fields["given_labels"], attribution=self._attribution)
+        fields = self._fields(visit, given, threshold)
+        return TextRow(**fields, text=self._text(visit, stored)) if text else Row(**fields)
+
+    def exported_rows(
+        self, threshold: float | None, text: bool, is_wanted: Callable[[Visit], bool] = lambda visit: True
+    ) -> Iterator[Row]:
+        """`is_wanted` selects among a harvest's sites."""
+        if self.exported_kind(text) is Row:  # no text need be read
+            return self.rows(threshold)
+        found = self.store.latest_in_full()
+        return (self.exported_row(*each, threshold, text) for each in found if is_wanted(each[0]))
 
     def to_pandas(self, threshold: float | None = None, *, text: bool = False) -> Any:
         """The rows that `export` writes as a data frame, with a column `score_LABEL` for each label as well."""
         pandas = require("pandas", "pandas")
-        kind = CreditedRow if self.is_harvest else TextRow if text else Row
-        full = (self.full_row(*found, threshold) for found in self.store.latest_in_full())
-        rows = [row.to_dict() for row in (self.rows(threshold) if kind is Row else full)]
-        frame = pandas.DataFrame(rows, columns=kind.__struct_fields__).astype(_NULLABLE)
+        rows = [row.to_dict() for row in self.exported_rows(threshold, text)]
+        frame = pandas.DataFrame(rows, columns=self.exported_kind(text).__struct_fields__).astype(_NULLABLE)
         frame["fetched_at"] = pandas.to_datetime(frame["fetched_at"], utc=True)
         scores = pandas.DataFrame([row["scores"] for row in rows], columns=list(self.card.labels), dtype=float)
         return frame.join(scores.add_prefix("score_"))
